@@ -1,0 +1,91 @@
+# The pinned environments and the build, for ./dev, which sets $root.
+# shellcheck shell=bash
+
+home=${STEPC_DEV_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/stepc-dev}
+outputs=$home/builds/$(printf %s "$root" | sha256sum | cut -c1-12)
+
+die() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+# Prints the path of a program that installs conda packages, fetching micromamba if there is none.
+find_installer() {
+  local fetched=$home/micromamba name
+  for name in micromamba mamba conda "$fetched"; do
+    command -v "$name" && return
+  done
+  echo "dev: fetching micromamba" >&2
+  curl -fsSL --connect-timeout 20 -o "$fetched.part" \
+    https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0/micromamba-linux-64 \
+    2>/dev/null || die "install micromamba, mamba or conda, then run this again"
+  chmod +x "$fetched.part" && mv "$fetched.part" "$fetched" && echo "$fetched"
+}
+
+# Prints the prefix of the environment bazel/environments/$1.txt, installing it on first use.
+environment() {
+  local packages=$root/bazel/environments/$1.txt prefix installer
+  prefix=$home/environments/$1-$(grep -v '^#' "$packages" | sha256sum | cut -c1-12)
+  if [[ ! -e $prefix/.installed ]]; then
+    (
+      flock 9
+      [[ -e $prefix/.installed ]] && exit
+      installer=$(find_installer) || exit
+      echo "dev: installing the $1 environment in $prefix" >&2
+      rm -rf "$prefix"
+      if ! "$installer" create --yes --prefix "$prefix" --override-channels \
+        --channel conda-forge --file "$packages" >"$prefix.log" 2>&1; then
+        tail -n 20 "$prefix.log" >&2
+        die "could not install the $1 environment; the whole log is $prefix.log"
+      fi
+      touch "$prefix/.installed"
+    ) 9>"$prefix.lock" || return
+  fi
+  echo "$prefix"
+}
+
+set_up() {
+  [[ $(uname -sm) == "Linux x86_64" ]] || die "stepc builds on x86-64 Linux only"
+  mkdir -p "$home/environments" "$outputs"
+  local python
+  STEPC_TOOLCHAIN=$(environment toolchain) || exit
+  STEPC_CUDA=$(environment cuda) || exit
+  python=$(environment python) || exit
+  export STEPC_TOOLCHAIN STEPC_CUDA
+  export PATH=$outputs/bin/tools:$python/bin:$STEPC_TOOLCHAIN/bin:$STEPC_TOOLCHAIN/libexec/llvm:$PATH
+  export PYTHONPATH=$root/python${PYTHONPATH:+:$PYTHONPATH}
+  export PYTHONPYCACHEPREFIX=$home/bytecode
+  export STEPC_LIBRARY_PATH=$outputs/bin/compiler:$outputs/bin/runtime
+}
+
+run_bazel() {
+  local settings=$outputs/bazelrc
+  cat >"$settings.$$" <<END
+build "--symlink_prefix=$outputs/"
+build "--disk_cache=$home/bazel-cache"
+END
+  mv "$settings.$$" "$settings"
+  # conda's `bazel` wrapper splits arguments at spaces, so the program behind it is called.
+  # Only the package's own copy of Bazel's helpers can find their libraries.
+  local helpers=("$STEPC_TOOLCHAIN"/share/bazel/install/*/)
+  (cd "$root" && CC=$STEPC_TOOLCHAIN/bin/clang JAVA_HOME=$STEPC_TOOLCHAIN/lib/jvm \
+    PATH=$STEPC_TOOLCHAIN/bin:/usr/bin:/bin \
+    bazel-real --install_base="${helpers[0]}" --output_user_root="$home/bazel" \
+    --bazelrc="$settings" "$@")
+}
+
+# Asking Bazel whether anything is stale costs seconds and prints; comparing file times does neither.
+build_if_stale() {
+  local sources stamp=$outputs/built-from
+  sources=$(cd "$root" && find .bazelrc BUILD WORKSPACE bazel compiler dialects interpreter passes \
+    runtime tools -type f -printf '%p %s %T@\n' | sort | sha256sum)
+  [[ -x $outputs/bin/tools/stepc && $(cat "$stamp" 2>/dev/null) == "$sources" ]] && return
+  run_bazel build //:products >&2 </dev/null || exit
+  echo "$sources" >"$stamp"
+}
+
+with_products() {
+  set_up
+  build_if_stale
+  exec "$@"
+}

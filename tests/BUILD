@@ -1,0 +1,4 @@
+exports_files(
+    ["lit.cfg.py"],
+    visibility = ["//tests:__subpackages__"],
+)
