@@ -1,0 +1,46 @@
+// Native code for the commands of an exec module.
+
+#ifndef STEPC_COMPILER_CODEGEN_CPU_H_
+#define STEPC_COMPILER_CODEGEN_CPU_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "llvm/ADT/DenseMap.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace stepc::codegen {
+
+struct CpuTarget {
+  /// The processor to tune for, by LLVM's name.
+  std::string processor;
+  /// Every feature that the code may use beyond plain x86-64, by LLVM's names.
+  std::vector<std::string> features;
+
+  static CpuTarget host();
+};
+
+/// The fields of an artifact's Kernel.
+struct CpuKernel {
+  std::string symbol;
+  int64_t items;
+  int64_t nanoseconds;
+};
+
+struct CpuCode {
+  /// An ELF shared object, or nothing if there are no kernels.
+  std::string object;
+  std::vector<CpuKernel> kernels;
+  /// The kernel of each exec.launch, each exec.scatter, and each exec.copy that has a view that is
+  /// not dense. It takes the address of the first element of each of the op's operands, in order.
+  /// Commands that differ only in their buffers and offsets share a kernel.
+  llvm::DenseMap<mlir::Operation*, int> kernelOf;
+};
+
+/// Leaves the module as it is, and reports a failure as a diagnostic.
+llvm::FailureOr<CpuCode> generateCpuCode(mlir::ModuleOp module, const CpuTarget& target);
+
+}  // namespace stepc::codegen
+
+#endif  // STEPC_COMPILER_CODEGEN_CPU_H_
