@@ -1,0 +1,11 @@
+package_group(
+    name = "users",
+    packages = [
+        "//compiler/...",
+        "//dialects/...",
+        "//interpreter/...",
+        "//passes/...",
+        "//tests/...",
+        "//tools/...",
+    ],
+)

@@ -1,0 +1,244 @@
+include "dialects/train/base.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/BuiltinTypeInterfaces.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Exec_Dialect : Dialect {
+  let name = "exec";
+  let cppNamespace = "::stepc::exec";
+  let summary = "A training step as commands on memory";
+  let description = [{
+    A buffer is a dense row-major view that owns its memory; `exec.view` picks elements of one by an
+    offset and strides. Commands declare the views that they read and write, and run in order on the
+    compute stream. A collective runs on the communication stream, from its place in that order
+    until its completion is awaited.
+
+    The module's mesh and state are declared as in the `train` dialect.
+  }];
+  let dependentDialects = ["::stepc::train::TrainDialect"];
+  let useDefaultTypePrinterParser = 1;
+}
+
+def Exec_ViewType : TypeDef<Exec_Dialect, "View", [ShapedTypeInterface]> {
+  let mnemonic = "view";
+  let summary = "Elements in memory";
+  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "::mlir::Type":$elementType);
+  let builders = [TypeBuilderWithInferredContext<
+      (ins "::llvm::ArrayRef<int64_t>":$shape, "::mlir::Type":$elementType),
+      "return $_get(elementType.getContext(), shape, elementType);">];
+  let extraClassDeclaration = [{
+    bool hasRank() const { return true; }
+    ::mlir::ShapedType cloneWith(std::optional<::llvm::ArrayRef<int64_t>> shape,
+                                 ::mlir::Type elementType) const {
+      return ::llvm::cast<::mlir::ShapedType>(get(shape.value_or(getShape()), elementType));
+    }
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+def Exec_CompletionType : TypeDef<Exec_Dialect, "Completion"> {
+  let mnemonic = "completion";
+  let summary = "The end of work on the communication stream";
+}
+
+def Exec_Read : Arg<Exec_ViewType, "", [MemRead]>;
+def Exec_Written : Arg<Exec_ViewType, "", [MemWrite]>;
+def Exec_Updated : Arg<Exec_ViewType, "", [MemRead, MemWrite]>;
+
+class Exec_Op<string mnemonic, list<Trait> traits = []> : Op<Exec_Dialect, mnemonic, traits> {
+  let hasVerifier = 1;
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Structure
+
+def Exec_ProgramOp : Exec_Op<"program", [
+    Symbol, IsolatedFromAbove, SingleBlock, NoTerminator, HasParent<"::mlir::ModuleOp">,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
+  let summary = "One training step on one rank";
+  let description = [{
+    The arguments are the caller's input buffers, which are only read. `plan-memory` sets the size
+    of the arena, in bytes.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, StrArrayAttr:$input_names,
+                       OptionalAttr<Train_IntAttr>:$arena_bytes);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $sym_name (`arena` $arena_bytes^)? custom<NamedInputs>($input_names, $region) attr-dict
+  }];
+  let hasVerifier = 0;
+  let hasRegionVerifier = 1;
+}
+
+def Exec_KernelOp : Exec_Op<"kernel", [
+    Symbol, IsolatedFromAbove, SingleBlock, HasParent<"::mlir::ModuleOp">]> {
+  let summary = "The iteration space and body of a `train.kernel`, shared by its launches";
+  let arguments = (ins SymbolNameAttr:$sym_name, DenseI64ArrayAttr:$space,
+                       DenseI64ArrayAttr:$reduced);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$sym_name custom<Space>($space, $reduced) attr-dict-with-keyword $region";
+  let hasVerifier = 0;
+  let hasRegionVerifier = 1;
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Buffers and views
+
+class Exec_BufferOp<string mnemonic, string text, list<Trait> traits = [Pure]>
+    : Exec_Op<mnemonic, traits> {
+  let summary = text;
+  let results = (outs Exec_ViewType:$buffer);
+  string type = " attr-dict `:` type($buffer)";
+}
+
+def Exec_StateOp : Exec_BufferOp<"state", "The caller's memory for a state, named once a program",
+    [Pure, HasParent<"ProgramOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let arguments = (ins FlatSymbolRefAttr:$state);
+  let assemblyFormat = "$state" # type;
+  let hasVerifier = 0;
+}
+
+def Exec_ResultOp : Exec_BufferOp<"result", "The caller's memory for a result",
+                                  [HasParent<"ProgramOp">]> {
+  let arguments = (ins Train_IntAttr:$index);
+  let assemblyFormat = "$index" # type;
+  let hasVerifier = 0;
+}
+
+def Exec_ConstantOp : Exec_BufferOp<"constant", "Read-only elements, stored in the artifact"> {
+  let arguments = (ins ElementsAttr:$value);
+  let assemblyFormat = "$value" # type;
+}
+
+def Exec_AxisIndexOp
+    : Exec_BufferOp<"axis_index", "This rank's position along a mesh axis, a read-only i64"> {
+  let arguments = (ins StrAttr:$axis);
+  let assemblyFormat = "$axis" # type;
+}
+
+def Exec_AllocOp : Exec_BufferOp<"alloc", "Memory in the arena, with no defined contents", []> {
+  let description = [{
+    It is in use from its first access to its last, wherever this op stands. `plan-memory` sets its
+    offset, in bytes.
+  }];
+  let arguments = (ins OptionalAttr<Train_IntAttr>:$offset);
+  let results = (outs Res<Exec_ViewType, "", [MemAlloc]>:$buffer);
+  let assemblyFormat = "(`at` $offset^)?" # type;
+}
+
+def Exec_CoalesceTensorOp : Exec_BufferOp<"coalesce_tensor", "A bucket in the arena", []> {
+  let description = [{
+    Slot `i` holds `sizes[i]` elements from `offsets[i]` on, and the gaps are set to zero here. With
+    dense inputs, one for each slot, it copies them in. Without, the slots are left to later commands.
+
+    ```mlir
+    %bucket = exec.coalesce_tensor offsets [0, 64] sizes [32, 8]
+        copying %dw, %db : <4x8xf32>, <8xf32> -> <72xf32>
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$offsets, DenseI64ArrayAttr:$sizes,
+                       Arg<Variadic<Exec_ViewType>, "", [MemRead]>:$inputs,
+                       OptionalAttr<Train_IntAttr>:$offset);
+  let results = (outs Res<Exec_ViewType, "", [MemAlloc, MemWrite]>:$buffer);
+  let assemblyFormat = [{
+    (`at` $offset^)? `offsets` $offsets `sizes` $sizes
+    (`copying` $inputs^ `:` custom<ViewTypes>(type($inputs)))? attr-dict `->` type($buffer)
+  }];
+}
+
+def Exec_ViewOp : Exec_Op<"view", [Pure]> {
+  let summary = "Picks elements of a dense view by an index map";
+  let description = [{
+    ```mlir
+    %transposed = exec.view %matrix[1, 8] : <4x8xf32> -> <8x4xf32>
+    %second_row = exec.view %matrix[1] + 8 : <4x8xf32> -> <8xf32>
+    ```
+  }];
+  let arguments = (ins Exec_ViewType:$source, Train_IndexMapAttr:$map);
+  let results = (outs Exec_ViewType:$result);
+  let assemblyFormat =
+      "$source `` custom<IndexMap>($map) attr-dict `:` type($source) `->` type($result)";
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Commands
+
+def Exec_LaunchOp : Exec_Op<"launch", [
+    AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a kernel";
+  let description = [{
+    An input has the shape of the iteration space, after the extent of its table if it is one. An
+    output has that shape too, or, with one element for each row, has size 1 on the reduced axes. An
+    output may be the very elements of an input that is not a table; no other overlap is allowed.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$kernel,
+                       Arg<Variadic<Exec_ViewType>, "", [MemRead]>:$inputs,
+                       Arg<Variadic<Exec_ViewType>, "", [MemWrite]>:$outputs);
+  let assemblyFormat = [{
+    $kernel `` `(` $inputs `)` `into` $outputs attr-dict
+    `:` `(` custom<ViewTypes>(type($inputs)) `)` `->` custom<ViewTypes>(type($outputs))
+  }];
+}
+
+def Exec_MatmulOp : Exec_Op<"matmul", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "A batched matrix product by the target's library";
+  let description = [{
+    Writes `lhs * rhs + bias` to `out`, or adds it with `accumulate`. The batch axes are equal, and
+    the bias is a dense vector with one element for each column. Each matrix is stored by rows or by
+    columns, but `out` by rows if there is a bias.
+  }];
+  let arguments = (ins Exec_ViewType:$lhs, Exec_ViewType:$rhs, Exec_ViewType:$out,
+                       Optional<Exec_ViewType>:$bias, UnitAttr:$accumulate);
+  let assemblyFormat = [{
+    $lhs `,` $rhs (`bias` $bias^)? `into` $out (`accumulate` $accumulate^)? attr-dict
+    `:` type($lhs) `,` type($rhs) (`,` type($bias)^)? `->` type($out)
+  }];
+}
+
+def Exec_ScatterOp : Exec_Op<"scatter"> {
+  let summary = "A `train.scatter` in place, whose indices have the shape of its updates";
+  let arguments = (ins Train_ScatterMode:$mode, Exec_Updated:$target, Exec_Read:$indices,
+                       Exec_Read:$updates, Train_IntAttr:$axis);
+  let assemblyFormat = [{
+    $mode $target `[` $indices `]` `,` $updates `axis` $axis attr-dict
+    `:` type($target) `,` type($indices) `,` type($updates)
+  }];
+}
+
+def Exec_CopyOp : Exec_Op<"copy", [AllTypesMatch<["source", "destination"]>]> {
+  let summary = "Copies between views that do not overlap";
+  let arguments = (ins Exec_Read:$source, Exec_Written:$destination);
+  let assemblyFormat = "$source `into` $destination attr-dict `:` type($source)";
+}
+
+def Exec_AllreduceOp : Exec_Op<"allreduce"> {
+  let summary = "Starts an allreduce of a dense view, in place";
+  let description = [{
+    No command may touch the view until the completion is awaited, which it must be, once.
+
+    ```mlir
+    %done = exec.allreduce sum %bucket over "data" : <72xf32>
+    exec.wait %done
+    ```
+  }];
+  let arguments = (ins Train_Reduction:$reduction, Exec_Updated:$view, StrAttr:$axis);
+  let results = (outs Exec_CompletionType:$completion);
+  let assemblyFormat = "$reduction $view `over` $axis attr-dict `:` type($view)";
+}
+
+def Exec_WaitOp : Exec_Op<"wait", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Holds back later commands until a collective is complete";
+  let arguments = (ins Exec_CompletionType:$completion);
+  let assemblyFormat = "$completion attr-dict";
+  let hasVerifier = 0;
+}
+
+def Exec_ReportFaultOp : Exec_Op<"report_fault", [MemoryEffects<[MemWrite]>]> {
+  let summary = "A `train.report_fault`";
+  let arguments = (ins Exec_Read:$code,
+                       TypedArrayAttrBase<Train_CheckAttr, "an array of checks">:$checks);
+  let assemblyFormat = "$code $checks attr-dict `:` type($code)";
+}

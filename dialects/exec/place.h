@@ -1,0 +1,38 @@
+// Where a view's elements are.
+
+#ifndef STEPC_DIALECTS_EXEC_PLACE_H_
+#define STEPC_DIALECTS_EXEC_PLACE_H_
+
+#include <optional>
+
+#include "dialects/exec/ops.h"
+#include "dialects/support/layout.h"
+
+namespace stepc::exec {
+
+/// Elements of a buffer, which is a program's argument or the result of any op but `exec.view`.
+struct Place {
+  mlir::Value buffer;
+  Layout layout;
+
+  bool mayOverlap(const Place& other) const {
+    return buffer == other.buffer && layout.mayOverlap(other.layout);
+  }
+  bool operator==(const Place&) const = default;
+};
+
+/// Follows a view back to its buffer.
+Place placeOf(mlir::Value view);
+
+/// The buffer itself if the place is all of it, and otherwise a new `exec.view`.
+mlir::Value buildView(mlir::OpBuilder& builder, mlir::Location location, const Place& place);
+
+/// Whether `plan-memory` decides where the buffer is.
+bool isInArena(mlir::Value buffer);
+/// The byte offset of a buffer in the arena, once it is planned.
+std::optional<int64_t> arenaOffset(mlir::Value buffer);
+bool isWritable(mlir::Value buffer);
+
+}  // namespace stepc::exec
+
+#endif  // STEPC_DIALECTS_EXEC_PLACE_H_

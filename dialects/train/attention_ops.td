@@ -1,0 +1,41 @@
+// Attention, which stays one op in each direction until decomposition.
+
+include "dialects/train/interfaces.td"
+
+class Train_AttentionBase<string mnemonic, list<OpInterface> interfaces>
+    : Train_PureOp<mnemonic, interfaces, [AttrSizedOperandSegments]> {
+  dag inputs = (ins
+    Train_FloatTensor:$query, Train_FloatTensor:$key, Train_FloatTensor:$value,
+    Optional<Train_Tensor>:$mask, Optional<Train_I64Scalar>:$random_key, Train_NumberAttr:$scale,
+    UnitAttr:$causal, OptionalAttr<Train_NumberAttr>:$dropout);
+  string inputsFormat = [{
+    $query `,` $key `,` $value `scale` custom<Number>($scale) (`causal` $causal^)? (`mask` $mask^)?
+    (`dropout` custom<Number>($dropout)^ `key` $random_key)?
+  }];
+}
+
+def Train_AttentionOp : Train_AttentionBase<"attention", [Differentiable, Decomposable]> {
+  let summary = "Scaled dot-product attention";
+  let description = [{
+    `dropout(softmax(scale * query * keyᵀ + mask)) * value`, for `[..., t, d]`, `[..., s, d]` and
+    `[..., s, e]` with equal batch axes. The mask broadcasts to `[..., t, s]`; a boolean one is true
+    where attention is allowed. With `causal`, query `i` sees keys up to `i`. A query that sees
+    nothing gives 0.
+
+    ```mlir
+    %y = train.attention %q, %k, %v scale 0.125 causal dropout 0.1 key %key : (...) -> ...
+    ```
+  }];
+  let arguments = inputs;
+  let results = (outs Train_FloatTensor:$result);
+  let assemblyFormat = inputsFormat # signature;
+}
+
+def Train_AttentionGradOp : Train_AttentionBase<"attention_grad", [Decomposable]> {
+  let summary = "The gradients of attention's inputs, given its result and that result's gradient";
+  let description = [{ The gradient of the scores, `[..., t, s]`, is that of a float mask. }];
+  let arguments = !con(inputs, (ins Train_FloatTensor:$output, Train_FloatTensor:$output_gradient));
+  let results = (outs Train_FloatTensor:$query_gradient, Train_FloatTensor:$key_gradient,
+                      Train_FloatTensor:$value_gradient, Train_FloatTensor:$score_gradient);
+  let assemblyFormat = inputsFormat # "`output` $output `,` $output_gradient" # signature;
+}

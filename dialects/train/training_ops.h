@@ -1,0 +1,11 @@
+// Ops that say what is trained, and how.
+
+#ifndef STEPC_DIALECTS_TRAIN_TRAINING_OPS_H_
+#define STEPC_DIALECTS_TRAIN_TRAINING_OPS_H_
+
+#include "dialects/train/dialect.h"
+#include "dialects/train/step_ops.h"
+#define GET_OP_CLASSES
+#include "dialects/train/training_ops.h.inc"
+
+#endif  // STEPC_DIALECTS_TRAIN_TRAINING_OPS_H_
