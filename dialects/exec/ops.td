@@ -73,6 +73,18 @@ def Exec_ProgramOp : Exec_Op<"program", [
   let hasRegionVerifier = 1;
 }
 
+def Exec_MicroBatchesOp : Exec_Op<"micro_batches", [
+    RecursiveMemoryEffects, SingleBlock, NoTerminator, NoRegionArguments, HasParent<"ProgramOp">]> {
+  let summary = "Runs its body for the first `count` micro-batches";
+  let description = [{
+    A buffer declared in the body holds nothing from one micro-batch to the next. The body has no
+    collectives.
+  }];
+  let arguments = (ins Train_IntAttr:$count);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$count attr-dict-with-keyword $region";
+}
+
 def Exec_KernelOp : Exec_Op<"kernel", [
     Symbol, IsolatedFromAbove, SingleBlock, HasParent<"::mlir::ModuleOp">]> {
   let summary = "The iteration space and body of a `train.kernel`, shared by its launches";
@@ -147,6 +159,16 @@ def Exec_CoalesceTensorOp : Exec_BufferOp<"coalesce_tensor", "A bucket in the ar
     (`at` $offset^)? `offsets` $offsets `sizes` $sizes
     (`copying` $inputs^ `:` custom<ViewTypes>(type($inputs)))? attr-dict `->` type($buffer)
   }];
+}
+
+def Exec_MicroBatchOp : Exec_BufferOp<"micro_batch",
+    "The current micro-batch's piece of a dense view", [Pure, HasParent<"MicroBatchesOp">]> {
+  let description = [{
+    Piece `i` starts `i` pieces into the source. It counts as a buffer of its own, so a loop that
+    writes the source's memory may reach it through this one op only.
+  }];
+  let arguments = (ins Exec_ViewType:$source);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($buffer)";
 }
 
 def Exec_ViewOp : Exec_Op<"view", [Pure]> {

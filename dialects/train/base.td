@@ -30,6 +30,7 @@ def Train_Dialect : Dialect {
     void registerIndexingOps();
     void registerKernelOps();
     void registerLayerOps();
+    void registerLoopOps();
     void registerRandomOps();
     void registerReductionOps();
     void registerShapeOps();

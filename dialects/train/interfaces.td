@@ -66,7 +66,7 @@ def Viewing : Train_Interface<"Viewing", "A primitive that only picks elements o
 
 def Indexing : Train_Interface<"Indexing", [{
     An op that uses values as indices. It clamps one that is out of range, so it is always safe to
-    run; `guard-state` makes such an index a fault.
+    run; `check-indices` makes such an index a fault.
   }]> {
   let methods = [InterfaceMethod<"", "::stepc::train::IndexUse", "getIndexUse">];
 }

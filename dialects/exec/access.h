@@ -1,0 +1,32 @@
+// What each command reads and writes.
+
+#ifndef STEPC_DIALECTS_EXEC_ACCESS_H_
+#define STEPC_DIALECTS_EXEC_ACCESS_H_
+
+#include "dialects/exec/place.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace stepc::exec {
+
+struct Access {
+  Place place;
+  bool writes;
+
+  /// Whether the order of the two matters.
+  bool conflictsWith(const Access& other) const {
+    return (writes || other.writes) && place.mayOverlap(other.place);
+  }
+};
+
+/// Reads come before writes, and a view that is updated has one of each. An `exec.wait` has the
+/// accesses of its collective, which ends there. A loop has its body's accesses to buffers from
+/// outside, in order, where a piece stands for its whole source. A `coalesce_tensor` writes its
+/// gaps, and the slots that it copies into.
+llvm::SmallVector<Access, 4> accessesOf(mlir::Operation* op);
+
+/// The stretches of a bucket between its slots.
+llvm::SmallVector<Place, 4> gapsOf(CoalesceTensorOp bucket);
+
+}  // namespace stepc::exec
+
+#endif  // STEPC_DIALECTS_EXEC_ACCESS_H_
