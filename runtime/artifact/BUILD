@@ -17,6 +17,7 @@ cc_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//runtime/support",
         "@toolchain//:absl",
         "@toolchain//:xxhash",
     ],

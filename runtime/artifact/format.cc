@@ -1,0 +1,86 @@
+#include "runtime/artifact/format.h"
+
+#include <xxhash.h>
+
+#include <array>
+#include <cstring>
+#include <limits>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "flatbuffers/flatbuffers.h"
+#include "runtime/artifact/validation.h"
+#include "runtime/support/status.h"
+
+namespace stepc::artifact {
+namespace {
+
+// As in PNG, the first and last bytes show a file that was treated as text.
+constexpr std::string_view kMagic = "\x89STEPC\r\n";
+
+/// Little-endian, as FlatBuffers is.
+struct Header {
+  std::array<char, kMagic.size()> magic;
+  uint64_t version;
+  uint64_t payloadBytes;
+  uint64_t checksum;
+};
+
+uint64_t checksumOf(std::string_view payload) {
+  return XXH3_64bits(payload.data(), payload.size());
+}
+
+template <typename... Pieces>
+absl::Status damaged(const Pieces&... pieces) {
+  return absl::DataLossError(absl::StrCat("the artifact is ", pieces...));
+}
+
+absl::StatusOr<std::string_view> payloadOf(std::string_view bytes) {
+  if (!bytes.starts_with(kMagic)) {
+    return invalidArgument("not a stepc artifact; `stepc compile` makes one");
+  }
+  if (bytes.size() < sizeof(Header)) return damaged("truncated inside its header");
+  Header header;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  if (header.version == 0 || header.version > kFormatVersion) {
+    return failedPrecondition("the artifact has format version ", header.version,
+                              ", and this stepc reads versions 1 to ", kFormatVersion);
+  }
+  std::string_view payload = bytes.substr(sizeof header);
+  if (payload.size() != header.payloadBytes) {
+    return damaged(payload.size() < header.payloadBytes ? "truncated" : "too long", ": it has ",
+                   payload.size(), " bytes after its header, not ", header.payloadBytes);
+  }
+  if (checksumOf(payload) != header.checksum) return damaged("corrupt: its checksum is wrong");
+  return payload;
+}
+
+}  // namespace
+
+std::string serialize(const ArtifactT& artifact) {
+  flatbuffers::FlatBufferBuilder builder;
+  builder.Finish(Artifact::Pack(builder, &artifact));
+  std::string_view payload(reinterpret_cast<const char*>(builder.GetBufferPointer()),
+                           builder.GetSize());
+  Header header{{}, kFormatVersion, payload.size(), checksumOf(payload)};
+  kMagic.copy(header.magic.data(), kMagic.size());
+  return absl::StrCat(std::string_view(reinterpret_cast<const char*>(&header), sizeof header),
+                      payload);
+}
+
+absl::StatusOr<std::unique_ptr<ArtifactT>> parse(std::string_view bytes) {
+  STEPC_ASSIGN_OR_RETURN(std::string_view payload, payloadOf(bytes));
+  if (payload.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) return damaged("larger than 2 GiB");
+  // FlatBuffers reads in place, and the caller's bytes may have any alignment.
+  std::vector<uint8_t> aligned(payload.begin(), payload.end());
+  flatbuffers::Verifier::Options options;
+  options.max_tables = std::numeric_limits<flatbuffers::uoffset_t>::max();
+  flatbuffers::Verifier verifier(aligned.data(), aligned.size(), options);
+  if (!VerifyArtifactBuffer(verifier)) return damaged("malformed");
+  std::unique_ptr<ArtifactT> artifact = UnPackArtifact(aligned.data());
+  STEPC_RETURN_IF_ERROR(withContext(validate(*artifact), "the artifact is invalid"));
+  return artifact;
+}
+
+}  // namespace stepc::artifact
