@@ -1,0 +1,231 @@
+#include "interpreter/exec_rank.h"
+
+#include <utility>
+#include <vector>
+
+#include "dialects/exec/access.h"
+#include "dialects/exec/ops.h"
+#include "interpreter/arithmetic.h"
+#include "interpreter/memory.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace stepc::interpreter {
+namespace {
+
+using namespace mlir;
+using namespace exec;
+
+using Tensors = std::vector<HostTensor>;
+
+class ExecRank final : public Rank {
+ public:
+  explicit ExecRank(const RankSetup& setup)
+      : setup_(setup),
+        memory_(cast<ProgramOp>(setup.body.getParentOp()).getArenaBytes().value_or(0)) {
+    outcome_.state = setup.data.state;
+    for (auto [input, tensor] : llvm::zip_equal(setup.body.getArguments(), setup.data.inputs)) {
+      views_[input] = memory_.allocateHolding(input, tensor);
+    }
+  }
+
+  LogicalResult run(Operation& op) override {
+    LogicalResult result =
+        TypeSwitch<Operation*, LogicalResult>(&op)
+            .Case<StateOp, ResultOp, ConstantOp, AxisIndexOp, AllocOp, CoalesceTensorOp, ViewOp,
+                  MicroBatchOp, MicroBatchesOp, LaunchOp, MatmulOp, ScatterOp, CopyOp, AllreduceOp,
+                  ReportFaultOp>([&](auto known) { return execute(known); })
+            .Default([](Operation* other) { return other->emitOpError("cannot be interpreted"); });
+    for (Value value : setup_.lastUses.deadAfter(op)) views_.erase(value);
+    return result;
+  }
+
+  FailureOr<HostTensor> send(Operation& wait) override {
+    auto flight = inFlight_.find(wait.getOperand(0));
+    if (flight == inFlight_.end()) return wait.emitOpError("awaits a completion a second time");
+    memory_.reclaim(flight->second);
+    return memory_.read(&wait, flight->second);
+  }
+
+  LogicalResult receive(Operation& wait, HostTensor combined) override {
+    View view = inFlight_.at(wait.getOperand(0));
+    inFlight_.erase(wait.getOperand(0));
+    return memory_.write(&wait, view, combined);
+  }
+
+  FailureOr<RankOutcome> finish() override {
+    for (AllreduceOp op : setup_.body.getOps<AllreduceOp>()) {
+      if (inFlight_.contains(op.getCompletion())) return op.emitOpError("is never awaited");
+    }
+    for (auto& [op, view] : callerBuffers_) {
+      FailureOr<HostTensor> tensor = memory_.read(op, view);
+      if (failed(tensor)) return failure();
+      if (auto state = dyn_cast<StateOp>(op)) {
+        outcome_.state[state.getState().str()] = std::move(*tensor);
+        continue;
+      }
+      size_t index = cast<ResultOp>(op).getIndex();
+      if (index >= outcome_.results.size()) outcome_.results.resize(index + 1);
+      outcome_.results[index] = std::move(*tensor);
+    }
+    return std::move(outcome_);
+  }
+
+ private:
+  View at(Value value) const { return views_.at(value); }
+
+  LogicalResult bind(Value value, const View& view) {
+    views_[value] = view;
+    return success();
+  }
+
+  LogicalResult bindCallerBuffer(Operation* op, const View& view) {
+    callerBuffers_.emplace_back(op, view);
+    return bind(op->getResult(0), view);
+  }
+
+  LogicalResult allocate(Value buffer, std::optional<int64_t> offset) {
+    FailureOr<View> view = offset ? memory_.allocateAt(buffer, *offset) : memory_.allocate(buffer);
+    return failed(view) ? failure() : bind(buffer, *view);
+  }
+
+  LogicalResult execute(StateOp op) {
+    const HostTensor& value = setup_.data.state.find(op.getState())->second;
+    return bindCallerBuffer(op, memory_.allocateHolding(op, value));
+  }
+
+  LogicalResult execute(ResultOp op) { return bindCallerBuffer(op, memory_.allocate(op)); }
+
+  LogicalResult execute(ConstantOp op) {
+    auto elements = dyn_cast<DenseElementsAttr>(op.getValue());
+    if (!elements) return op.emitOpError("cannot be interpreted: its elements are not dense");
+    return bind(op, memory_.allocateHolding(op, HostTensor::fromElements(elements)));
+  }
+
+  LogicalResult execute(AxisIndexOp op) {
+    HostTensor index({}, getElementTypeOrSelf(op.getBuffer()));
+    index.setInteger(0, setup_.axisIndex(op.getAxis()));
+    return bind(op, memory_.allocateHolding(op, index));
+  }
+
+  LogicalResult execute(AllocOp op) { return allocate(op, op.getOffset()); }
+
+  LogicalResult execute(CoalesceTensorOp op) {
+    if (failed(allocate(op, op.getOffset()))) return failure();
+    SmallVector<Place, 4> gaps = gapsOf(op);
+    SmallVector<View> outputs;
+    for (auto [input, offset] : llvm::zip(op.getInputs(), op.getOffsets())) {
+      outputs.push_back(at(op).withLayout(Layout::dense(shapeOf(input), offset)));
+    }
+    for (const Place& gap : gaps) outputs.push_back(at(op).withLayout(gap.layout));
+    return runCommand(op, op.getInputs(), outputs, [&](Tensors slots) {
+      for (const Place& gap : gaps) {
+        slots.emplace_back(gap.layout.shape(), getElementTypeOrSelf(op.getBuffer()));
+      }
+      return slots;
+    });
+  }
+
+  LogicalResult execute(ViewOp op) {
+    View source = at(op.getSource());
+    int64_t offset = source.layout.offset() + op.getMap().getOffset();
+    return bind(op, source.withLayout({shapeOf(op), op.getMap().getStrides(), offset}));
+  }
+
+  LogicalResult execute(MicroBatchOp op) {
+    View source = at(op.getSource());
+    int64_t offset = source.layout.offset() + microBatch_ * elementCount(op.getBuffer());
+    return bind(op, source.withLayout(Layout::dense(shapeOf(op), offset)));
+  }
+
+  LogicalResult execute(MicroBatchesOp loop) {
+    for (microBatch_ = 0; microBatch_ < loop.getCount(); ++microBatch_) {
+      for (Operation& op : *loop.getBody()) {
+        if (failed(run(op))) return failure();
+      }
+    }
+    return success();
+  }
+
+  /// A real command may write before it has read everything, so its writes must not land in
+  /// another buffer that it reads.
+  LogicalResult runCommand(Operation* op, ValueRange inputs, ArrayRef<View> outputs,
+                           function_ref<Tensors(Tensors)> compute) {
+    Tensors operands;
+    for (Value input : inputs) {
+      FailureOr<HostTensor> tensor = memory_.read(op, at(input));
+      if (failed(tensor)) return failure();
+      operands.push_back(std::move(*tensor));
+    }
+    for (auto [output, tensor] : llvm::zip_equal(outputs, compute(std::move(operands)))) {
+      if (failed(memory_.write(op, output, tensor))) return failure();
+    }
+    return success(llvm::all_of(
+        inputs, [&](Value input) { return succeeded(memory_.checkReadable(op, at(input))); }));
+  }
+
+  LogicalResult execute(LaunchOp op) {
+    auto kernel = symbols_.lookupNearestSymbolFrom<KernelOp>(op, op.getKernelAttr());
+    auto outputs = llvm::map_to_vector(op.getOutputs(), [&](Value output) { return at(output); });
+    auto axisIndex = [&](StringRef axis) { return setup_.axisIndex(axis); };
+    return runCommand(op, op.getInputs(), outputs, [&](const Tensors& inputs) {
+      Tensors results = train::evaluateKernel(viewOf(kernel), inputs, {axisIndex});
+      // An output by row takes the first point of each row.
+      for (auto [result, output] : llvm::zip_equal(results, op.getOutputs())) {
+        result = result.read({shapeOf(output), Layout::dense(result.shape()).strides()});
+      }
+      return results;
+    });
+  }
+
+  LogicalResult execute(MatmulOp op) {
+    SmallVector<Value> inputs = {op.getLhs(), op.getRhs()};
+    if (op.getBias()) inputs.push_back(op.getBias());
+    if (op.getAccumulate()) inputs.push_back(op.getOut());
+    return runCommand(op, inputs, at(op.getOut()), [&](const Tensors& operands) {
+      return Tensors{multiplyMatrices(operands[0], operands[1], ArrayRef(operands).drop_front(2),
+                                      shapeOf(op.getOut()))};
+    });
+  }
+
+  LogicalResult execute(ScatterOp op) {
+    return runCommand(op, op->getOperands(), at(op.getTarget()), [&](Tensors operands) {
+      scatterInto(operands[0], op.getMode(), op.getAxis(), operands[1], operands[2]);
+      operands.resize(1);
+      return operands;
+    });
+  }
+
+  LogicalResult execute(CopyOp op) {
+    return runCommand(op, op.getSource(), at(op.getDestination()),
+                      [](Tensors source) { return source; });
+  }
+
+  LogicalResult execute(AllreduceOp op) {
+    inFlight_[op.getCompletion()] = at(op.getView());
+    return memory_.lend(op, at(op.getView()));
+  }
+
+  LogicalResult execute(ReportFaultOp op) {
+    FailureOr<HostTensor> code = memory_.read(op, at(op.getCode()));
+    return failed(code) ? failure() : recordFault(op, code->integer(0), op.getChecks(), outcome_);
+  }
+
+  RankSetup setup_;
+  SymbolTableCollection symbols_;
+  Memory memory_;
+  DenseMap<Value, View> views_;
+  /// By completion.
+  DenseMap<Value, View> inFlight_;
+  /// The states and results, by the op that names each.
+  std::vector<std::pair<Operation*, View>> callerBuffers_;
+  int64_t microBatch_ = 0;
+  RankOutcome outcome_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rank> makeExecRank(const RankSetup& setup) {
+  return std::make_unique<ExecRank>(setup);
+}
+
+}  // namespace stepc::interpreter

@@ -1,0 +1,56 @@
+// The reference interpreter: one step of either dialect, on every rank of the mesh, in one process.
+
+#ifndef STEPC_INTERPRETER_INTERPRETER_H_
+#define STEPC_INTERPRETER_INTERPRETER_H_
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dialects/support/host_tensor.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace stepc {
+
+using StateValues = std::map<std::string, HostTensor, std::less<>>;
+
+struct RankData {
+  /// States that the module does not declare are passed through.
+  StateValues state;
+  std::vector<HostTensor> inputs;
+};
+
+struct RankOutcome {
+  std::vector<HostTensor> results;
+  StateValues state;
+  /// The message of the reported fault, with its value filled in.
+  std::optional<std::string> fault;
+};
+
+/// Why a valid module is beyond the interpreter.
+struct Obstacle {
+  mlir::Operation* op;
+  std::string reason;
+
+  llvm::LogicalResult report() const {
+    return op->emitOpError("cannot be interpreted: ") << reason;
+  }
+};
+
+/// `train.minimize` is one. So is a `train.grad`, which is taken by finite differences, unless it
+/// is small and in f64.
+std::optional<Obstacle> findObstacle(mlir::ModuleOp module);
+
+/// Runs the one step of a verified module, given each rank's data.
+///
+/// An `exec.program` runs at its planned offsets, if it has any, and each collective is delayed
+/// until its wait. It is an error to read memory that is unwritten or that another buffer has taken
+/// over, to touch the view of a collective in flight, or to leave part of a result unwritten.
+llvm::FailureOr<std::vector<RankOutcome>> interpret(mlir::ModuleOp module,
+                                                    llvm::ArrayRef<RankData> data);
+
+}  // namespace stepc
+
+#endif  // STEPC_INTERPRETER_INTERPRETER_H_
