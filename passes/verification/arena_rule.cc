@@ -1,0 +1,123 @@
+#include <optional>
+#include <vector>
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
+#include "passes/verification/rules.h"
+#include "passes/verification/stretches.h"
+
+namespace stepc {
+
+using namespace mlir;
+using namespace exec;
+
+namespace {
+
+LogicalResult verifyPlacement(ProgramOp program, Value buffer) {
+  Operation* op = buffer.getDefiningOp();
+  std::optional<int64_t> offset = arenaOffset(buffer);
+  std::optional<int64_t> arena = program.getArenaBytes();
+  auto failAgainstArena = [&](const Twine& message) -> LogicalResult {
+    InFlightDiagnostic error = op->emitOpError(message);
+    Diagnostic& note = error.attachNote(program.getLoc());
+    if (arena) {
+      note << "the arena has " << *arena << " bytes";
+    } else {
+      note << "the program has no arena";
+    }
+    return error;
+  };
+  if (!offset) return arena ? failAgainstArena("has no offset in a planned program") : success();
+  if (!arena) return failAgainstArena("has an offset in an unplanned program");
+  if (int64_t end = *offset + byteCount(buffer); end > *arena) {
+    return failAgainstArena("ends outside the arena, at byte " + Twine(end));
+  }
+  if (int64_t width = elementBytes(buffer.getType()); *offset % width != 0) {
+    return op->emitOpError() << "is at byte " << *offset << ", which is misaligned for elements of "
+                             << width << " bytes";
+  }
+  return success();
+}
+
+struct Life {
+  const Event* first;
+  const Event* last;
+  int64_t from;
+  int64_t until;
+};
+
+/// In the order that they begin.
+std::vector<Life> livesOf(ArrayRef<Event> timeline) {
+  llvm::MapVector<Value, Life> byBuffer;
+  for (const Event& event : timeline) {
+    if (!isInArena(event.place.buffer)) continue;
+    Life& life =
+        byBuffer.insert({event.place.buffer, {&event, &event, event.liveFrom, 0}}).first->second;
+    life.last = &event;
+    life.until = event.liveUntil;
+  }
+  auto unordered = llvm::make_second_range(byBuffer);
+  std::vector<Life> lives(unordered.begin(), unordered.end());
+  llvm::stable_sort(lives, [](const Life& a, const Life& b) { return a.from < b.from; });
+  return lives;
+}
+
+/// The start of a collective on the buffer that has not ended by `time`.
+Operation* collectiveInFlight(Value buffer, int64_t time, ArrayRef<Event> timeline) {
+  DenseSet<Operation*> started;
+  for (const Event& event : timeline) {
+    if (event.place.buffer != buffer) continue;
+    if (event.time <= time) {
+      started.insert(event.command);
+    } else if (auto wait = dyn_cast<WaitOp>(event.command)) {
+      Operation* collective = wait.getCompletion().getDefiningOp();
+      if (started.contains(collective)) return collective;
+    }
+  }
+  return nullptr;
+}
+
+LogicalResult reportOverlap(const Life& newer, const Life& older, ArrayRef<Event> timeline) {
+  Value taken = older.first->place.buffer;
+  InFlightDiagnostic error = newer.first->command->emitOpError()
+                             << "uses a buffer at byte " << *arenaOffset(newer.first->place.buffer)
+                             << " that overlaps one at byte " << *arenaOffset(taken);
+  if (Operation* collective = collectiveInFlight(taken, newer.first->time, timeline)) {
+    error.attachNote(collective->getLoc()) << "the collective starts here";
+    return error << ", which is in flight";
+  }
+  bool isUsedLater = older.last->time >= newer.first->time;
+  error.attachNote(older.last->command->getLoc())
+      << (isUsedLater ? "it is last used here" : "the next micro-batch uses it here");
+  return error << ", which is still live";
+}
+
+LogicalResult verifyNoOverlap(ArrayRef<Event> timeline) {
+  std::vector<Life> lives = livesOf(timeline);
+  // Each stretch of the arena belongs to its latest buffer, which is dropped when found dead.
+  Stretches<const Life*> taken;
+  for (const Life& life : lives) {
+    Value buffer = life.first->place.buffer;
+    int64_t begin = *arenaOffset(buffer);
+    int64_t end = begin + byteCount(buffer);
+    for (const auto& stretch : taken.overlapping(begin, end)) {
+      if (stretch.owner->until >= life.from) return reportOverlap(life, *stretch.owner, timeline);
+      taken.eraseEndingAt(stretch.end);
+    }
+    taken.insert({begin, end, &life});
+  }
+  return success();
+}
+
+}  // namespace
+
+LogicalResult verifyArena(ProgramOp program, ArrayRef<Event> timeline) {
+  WalkResult placed = program.walk([&](Operation* op) -> WalkResult {
+    bool isBuffer = op->getNumResults() == 1 && isInArena(op->getResult(0));
+    return isBuffer ? verifyPlacement(program, op->getResult(0)) : success();
+  });
+  if (placed.wasInterrupted()) return failure();
+  return program.getArenaBytes() ? verifyNoOverlap(timeline) : success();
+}
+
+}  // namespace stepc
