@@ -19,6 +19,7 @@ struct CpuTarget {
   std::vector<std::string> features;
 
   static CpuTarget host();
+  bool has(llvm::StringRef feature) const;
 };
 
 /// The fields of an artifact's Kernel.

@@ -1,0 +1,131 @@
+#include "compiler/codegen/cpu.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "compiler/codegen/cpu/emitters.h"
+#include "compiler/codegen/cpu/expand.h"
+#include "compiler/codegen/cpu/link.h"
+#include "compiler/codegen/kernel.h"
+#include "compiler/codegen/lowering.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/X86TargetParser.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/Threading.h"
+
+namespace stepc::codegen {
+namespace {
+
+constexpr llvm::StringRef kFeatures[] = {"sse3", "ssse3",   "sse4.1",   "sse4.2",   "popcnt",
+                                         "avx",  "avx2",    "fma",      "f16c",     "bmi",
+                                         "bmi2", "avx512f", "avx512vl", "avx512bw", "avx512dq"};
+
+/// Enough to be worth setting up a back end for. It does not depend on the number of threads, and
+/// so neither does the object.
+constexpr size_t kKernelsPerObject = 6;
+
+void initializeBackEnd() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  });
+}
+
+llvm::LogicalResult verifyTarget(const CpuTarget& target, mlir::Location location) {
+  if (llvm::X86::parseTuneCPU(target.processor, /*Only64Bit=*/true) == llvm::X86::CK_None) {
+    return mlir::emitError(location) << "unknown processor '" << target.processor << "'";
+  }
+  for (const std::string& feature : target.features) {
+    if (llvm::is_contained(kFeatures, feature)) continue;
+    return mlir::emitError(location) << "unknown processor feature '" << feature << "'";
+  }
+  return llvm::success();
+}
+
+std::vector<std::string> libmFunctions() {
+  std::vector<std::string> functions = mathLibraryFunctions();
+  // LLVM calls these for a processor that lacks the instruction.
+  functions.insert(functions.end(), {"floor", "floorf", "roundeven", "roundevenf", "fma", "fmaf"});
+  return functions;
+}
+
+/// The emitters have hoisted and shared what they can, so no LLVM pass runs before the back end.
+llvm::FailureOr<std::string> compileObject(mlir::ModuleOp module, const CpuTarget& target) {
+  cpu::expandMath(module, target);
+  cpu::expandArithmetic(module, target);
+  callMathLibrary(module, "");
+  removeRedundantOps(module);
+
+  std::string features = target.features.empty() ? "" : "+" + llvm::join(target.features, ",+");
+  auto machine = createMachine("x86_64-unknown-linux-gnu", "x86-64", features);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  mlir::LLVMTypeConverter converter(module.getContext());
+  auto lowered = lowerToLlvm(module, converter, mlir::RewritePatternSet(module.getContext()),
+                             *machine, context);
+  if (!lowered) return llvm::failure();
+  for (llvm::Function& function : *lowered) {
+    function.setDoesNotThrow();
+    function.addFnAttr("tune-cpu", target.processor);
+  }
+  return runBackEnd(*lowered, *machine, llvm::CodeGenFileType::ObjectFile);
+}
+
+}  // namespace
+
+CpuTarget CpuTarget::host() {
+  CpuTarget target{llvm::sys::getHostCPUName().str(), {}};
+  if (llvm::X86::parseTuneCPU(target.processor, /*Only64Bit=*/true) == llvm::X86::CK_None) {
+    target.processor = "x86-64";
+  }
+  llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
+  for (llvm::StringRef feature : kFeatures) {
+    if (present.lookup(feature)) target.features.push_back(feature.str());
+  }
+  return target;
+}
+
+bool CpuTarget::has(llvm::StringRef feature) const { return llvm::is_contained(features, feature); }
+
+llvm::FailureOr<CpuCode> generateCpuCode(mlir::ModuleOp module, const CpuTarget& target) {
+  if (llvm::failed(verifyTarget(target, module.getLoc()))) return llvm::failure();
+  ModuleKernels described = describeKernels(module);
+  size_t count = described.kernels.size();
+  CpuCode code{"", std::vector<CpuKernel>(count), std::move(described.kernelOf)};
+  if (count == 0) return code;
+
+  initializeBackEnd();
+  mlir::DialectRegistry registry;
+  registerEmittedDialects(registry);
+  loadDialects(*module.getContext(), registry);
+  std::vector<std::string> objects(llvm::divideCeil(count, kKernelsPerObject));
+  auto compileGroup = [&](size_t group) -> llvm::LogicalResult {
+    mlir::OwningOpRef<mlir::ModuleOp> functions = mlir::ModuleOp::create(module.getLoc());
+    for (size_t number = group; number < count; number += objects.size()) {
+      code.kernels[number] = cpu::emitKernel(described.kernels[number], target, *functions);
+    }
+    llvm::FailureOr<std::string> object = compileObject(*functions, target);
+    if (llvm::succeeded(object)) objects[group] = std::move(*object);
+    return object;
+  };
+  if (llvm::failed(
+          mlir::failableParallelForEachN(module.getContext(), 0, objects.size(), compileGroup))) {
+    return llvm::failure();
+  }
+
+  auto linked = cpu::linkSharedObject(objects, libmFunctions(), module.getLoc());
+  if (llvm::failed(linked)) return llvm::failure();
+  code.object = std::move(*linked);
+  return code;
+}
+
+}  // namespace stepc::codegen

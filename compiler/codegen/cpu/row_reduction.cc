@@ -1,0 +1,78 @@
+#include <utility>
+
+#include "compiler/codegen/cpu/emitters.h"
+#include "compiler/codegen/fold.h"
+
+namespace stepc::codegen::cpu {
+namespace {
+
+using Kept = llvm::SmallVector<std::pair<mlir::Value, Memory>>;
+
+/// Scratch for as many of the values that a phase should keep as there is room for.
+Kept allocateKept(Scope& row, const Phase& phase, int64_t& freeBytes) {
+  const Kernel& kernel = row.kernel();
+  Shape strides(kernel.space.size(), 0);
+  int64_t size = 1;
+  for (int axis : llvm::reverse(kernel.reducedAxes)) {
+    strides[axis] = std::exchange(size, size * kernel.space[axis]);
+  }
+  Kept kept;
+  for (mlir::Value value : phase.worthKeeping) {
+    mlir::Type type = arithmeticType(value.getType());
+    int64_t bytes = size * elementBytes(type);
+    if (size == 0 || bytes > freeBytes) continue;
+    freeBytes -= bytes;
+    kept.emplace_back(value, Memory{row.allocate(type, size), type, strides});
+  }
+  return kept;
+}
+
+void emitPhase(const Function& function, Scope& row, const Phase& phase, const Kept& kept) {
+  const Kernel& kernel = function.kernel();
+  int axis = kernel.reducedAxes.back();
+  int64_t lanes = function.lanesFor(phase, axis);
+  llvm::SmallVector<Accumulator> accumulators;
+  Values partials;
+  for (train::FoldOp fold : phase.folds) {
+    accumulators.emplace_back(fold, kernel.rowSize() / lanes);
+    partials.push_back(accumulators.back().start(row.builder(), lanes));
+  }
+
+  auto emitPoints = [&](Scope& points) {
+    for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {
+      mlir::Value next = points.valueOf(fold->getOperand(0));
+      partial = accumulator.add(points.builder(), partial, next);
+    }
+    for (const auto& [value, memory] : kept) points.store(memory, points.valueOf(value));
+    if (phase.storesPoints) points.storeResults(false);
+  };
+  auto emitLine = [&](Scope& line) {
+    forVectors(line, axis, wholeAxis(line, axis), lanes, emitPoints, partials);
+  };
+  if (kernel.rowSize() > 0) {
+    forAxes(row, llvm::ArrayRef(kernel.reducedAxes).drop_back(), emitLine, partials);
+  }
+
+  for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {
+    mlir::Value merged = accumulator.mergeLanes(row.builder(), partial);
+    row.define(fold->getResult(0), accumulator.finish(row.builder(), merged));
+  }
+  for (const auto& [value, memory] : kept) row.reloadFrom(value, memory);
+}
+
+}  // namespace
+
+void emitRowReduction(Function& function) {
+  llvm::ArrayRef<int> axes = function.kernel().keptAxes;
+  function.forItems(axes.drop_back(), axes.back(), 1, [&](Scope& scope, Range range) {
+    forVectors(scope, axes.back(), range, 1, [&](Scope& row) {
+      int64_t freeBytes = kScratchBytes;
+      for (const Phase& phase : function.analysis().phases()) {
+        emitPhase(function, row, phase, allocateKept(row, phase, freeBytes));
+      }
+      row.storeResults(true);
+    });
+  });
+}
+
+}  // namespace stepc::codegen::cpu

@@ -1,0 +1,272 @@
+#include "compiler/codegen/scope.h"
+
+#include "dialects/train/elementwise_ops.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Matchers.h"
+
+namespace stepc::codegen {
+namespace {
+
+namespace arith = mlir::arith;
+namespace LLVM = mlir::LLVM;
+
+constexpr unsigned kCacheLineBytes = 64;
+
+/// A boolean takes a byte, and 16-bit floats move as integers, which every processor can do.
+mlir::Type storedType(mlir::Type elementType) {
+  if (elementType.isF32() || elementType.isF64()) return elementType;
+  return mlir::IntegerType::get(elementType.getContext(), 8 * elementBytes(elementType));
+}
+
+mlir::Value decode(Builder& builder, mlir::Value stored, mlir::Type elementType) {
+  if (elementType.isInteger(1)) {
+    return builder.create<arith::CmpIOp>(arith::CmpIPredicate::ne, stored,
+                                         builder.integer(stored.getType(), 0));
+  }
+  return builder.resize(builder.bitcast(stored, elementType), arithmeticType(elementType));
+}
+
+mlir::Value encode(Builder& builder, mlir::Value value, mlir::Type elementType) {
+  if (elementType.isInteger(1)) {
+    return builder.create<arith::ExtUIOp>(like(value, builder.getI8Type()), value);
+  }
+  return builder.bitcast(builder.resize(value, elementType), storedType(elementType));
+}
+
+mlir::Value advance(Builder& builder, const Memory& memory, mlir::Value distance) {
+  if (mlir::matchPattern(distance, mlir::m_Zero())) return memory.pointer;
+  return builder.create<LLVM::GEPOp>(memory.pointer.getType(), storedType(memory.elementType),
+                                     memory.pointer, distance);
+}
+
+bool isTable(mlir::Value value) { return llvm::isa<train::TableType>(value.getType()); }
+
+unsigned numberOf(mlir::Value argument) {
+  return llvm::cast<mlir::BlockArgument>(argument).getArgNumber();
+}
+
+}  // namespace
+
+Scope::Scope(const Kernel& kernel, const Builder& builder, llvm::ArrayRef<mlir::Value> pointers)
+    : kernel_(kernel), builder_(builder), pointers_(pointers) {
+  for (mlir::Value argument : kernel.body->getArguments()) {
+    reloadFrom(argument, operand(numberOf(argument)));
+  }
+}
+
+Scope::Scope(Scope& outer, mlir::Block* block)
+    : kernel_(outer.kernel_),
+      builder_(outer.builder_),
+      pointers_(outer.pointers_),
+      outer_(&outer),
+      depth_(outer.depth_ + 1) {
+  builder_.setInsertionPointToEnd(block);
+}
+
+void Scope::fix(int axis, mlir::Value first, int64_t lanes) {
+  coordinates_.emplace_back(axis, first);
+  lanes_ = lanes;
+}
+
+void Scope::fixNumbered(llvm::ArrayRef<int> axes, mlir::Value number) {
+  Shape extents = llvm::map_to_vector<6>(axes, [&](int axis) { return kernel_.space[axis]; });
+  for (auto [axis, coordinate] : llvm::zip_equal(axes, builder_.coordinates(number, extents))) {
+    fix(axis, coordinate);
+  }
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Values
+
+mlir::Value Scope::valueOf(mlir::Value value) {
+  Built built = find(value);
+  return built.scope->builder_.spread(built.value, lanes_);
+}
+
+// A body can be a long chain, so this does not recurse.
+Scope::Built Scope::find(mlir::Value value) {
+  llvm::SmallVector<mlir::Value> pending = {value};
+  while (!pending.empty()) {
+    mlir::Value next = pending.back();
+    size_t waiting = pending.size();
+    if (!findBuilt(next) && !findMemory(next)) {
+      for (mlir::Value operand : llvm::reverse(next.getDefiningOp()->getOperands())) {
+        if (!findBuilt(operand)) pending.push_back(operand);
+      }
+    }
+    if (pending.size() > waiting) continue;
+    pending.pop_back();
+    if (findBuilt(next)) continue;
+    Built built = build(next);
+    built.scope->define(next, built.value);
+  }
+  return *findBuilt(value);
+}
+
+std::optional<Scope::Built> Scope::findBuilt(mlir::Value value) {
+  for (Scope* scope = this; scope; scope = scope->outer_) {
+    auto found = scope->values_.find(value);
+    if (found != scope->values_.end()) return Built{found->second, scope};
+  }
+  return std::nullopt;
+}
+
+const Memory* Scope::findMemory(mlir::Value value) {
+  auto found = memories_.find(value);
+  if (found != memories_.end()) return &found->second;
+  return outer_ ? outer_->findMemory(value) : nullptr;
+}
+
+Scope* Scope::scopeThatFixes(llvm::ArrayRef<int64_t> strides) {
+  auto matters = [&](auto coordinate) { return !strides.empty() && strides[coordinate.first]; };
+  return !outer_ || llvm::any_of(coordinates_, matters) ? this : outer_->scopeThatFixes(strides);
+}
+
+Scope::Built Scope::build(mlir::Value value) {
+  if (const Memory* memory = findMemory(value)) {
+    Scope* scope = scopeThatFixes(memory->strides);
+    // A table has a scope, which holds back its lookups, but no value.
+    return {isTable(value) ? nullptr : scope->load(*memory), scope};
+  }
+  mlir::Operation* op = value.getDefiningOp();
+  Scope* scope = scopeThatFixes(kernel_.positions.lookup(op));
+  for (mlir::Value operand : op->getOperands()) {
+    Scope* other = findBuilt(operand)->scope;
+    if (other->depth_ > scope->depth_) scope = other;
+  }
+  return {scope->buildOp(op), scope};
+}
+
+mlir::Value Scope::buildOp(mlir::Operation* op) {
+  mlir::Type elementType = op->getResult(0).getType();
+  return llvm::TypeSwitch<mlir::Operation*, mlir::Value>(op)
+      .Case([&](train::ConstantOp constant) {
+        mlir::Value value = builder_.create<arith::ConstantOp>(constant.getValue());
+        return builder_.resize(value, arithmeticType(elementType));
+      })
+      .Case([&](train::PositionOp position) { return buildPosition(position); })
+      .Case([&](train::LookupOp lookup) { return buildLookup(lookup); })
+      // Emitters define every fold but those over a single point.
+      .Case([&](train::FoldOp fold) { return valueOf(fold.getInput()); })
+      .Default([&](mlir::Operation*) {
+        auto operands = llvm::map_to_vector(op->getOperands(),
+                                            [&](mlir::Value operand) { return valueOf(operand); });
+        mlir::Value exact = llvm::cast<train::Pointwise>(op).buildArithmetic(
+            builder_, withLanes(arithmeticType(elementType), lanes_), operands);
+        return builder_.roundTo(exact, elementType);
+      });
+}
+
+mlir::Value Scope::buildPosition(train::PositionOp position) {
+  Shape strides = kernel_.positions.lookup(position);
+  mlir::Value first =
+      builder_.plus(offsetOf(strides), builder_.index(position.getMap().getOffset()));
+  if (lanes_ == 1) return first;
+  Shape steps;
+  for (int64_t lane : llvm::seq(lanes_)) steps.push_back(lane * laneStride(strides));
+  return builder_.plus(builder_.spread(first, lanes_),
+                       builder_.create<arith::ConstantOp>(mlir::DenseIntElementsAttr::get(
+                           mlir::VectorType::get({lanes_}, builder_.getI64Type()), steps)));
+}
+
+mlir::Value Scope::buildLookup(train::LookupOp lookup) {
+  if (lanesOf(find(lookup.getIndex()).value) == 1) {
+    return load(entryOf(lookup.getTable(), lookup.getIndex()));
+  }
+  return loadLanes(operand(numberOf(lookup.getTable())),
+                   distanceToEntry(lookup.getTable(), lookup.getIndex()));
+}
+
+mlir::Value Scope::distanceToEntry(mlir::Value table, mlir::Value index) {
+  Built built = find(index);
+  Builder& builder = built.scope->builder_;
+  mlir::Value entry = builder.resize(built.value, builder.getI64Type());
+  int64_t extent = llvm::cast<train::TableType>(table.getType()).getExtent();
+  entry = builder.atMost(entry, builder.integer(entry.getType(), extent - 1));
+  entry = builder.create<arith::MaxSIOp>(entry, builder.integer(entry.getType(), 0));
+  return builder.times(entry, kernel_.operands[numberOf(table)].tableStride);
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Memory
+
+Memory Scope::operand(unsigned number) const {
+  const Operand& operand = kernel_.operands[number];
+  return {pointers_[number], operand.elementType, operand.strides};
+}
+
+mlir::Value Scope::allocate(mlir::Type elementType, int64_t count) {
+  if (outer_) return outer_->allocate(elementType, count);
+  return builder_.create<LLVM::AllocaOp>(builder_.getType<LLVM::LLVMPointerType>(),
+                                         storedType(elementType), builder_.index(count),
+                                         kCacheLineBytes);
+}
+
+Memory Scope::shifted(Memory memory, mlir::Value distance) {
+  memory.pointer = advance(builder_, memory, distance);
+  return memory;
+}
+
+Memory Scope::entryOf(mlir::Value table, mlir::Value index) {
+  return find(index).scope->shifted(operand(numberOf(table)), distanceToEntry(table, index));
+}
+
+int64_t Scope::laneStride(llvm::ArrayRef<int64_t> strides) const {
+  return lanes_ == 1 ? 1 : strides[coordinates_.back().first];
+}
+
+mlir::Value Scope::offsetOf(llvm::ArrayRef<int64_t> strides) {
+  mlir::Value offset = outer_ ? outer_->offsetOf(strides) : builder_.index(0);
+  for (auto [axis, coordinate] : coordinates_) {
+    if (strides[axis] == 0) continue;
+    offset = builder_.plus(offset, builder_.times(coordinate, strides[axis]));
+  }
+  return offset;
+}
+
+mlir::Value Scope::addressOf(const Memory& memory, int64_t lane) {
+  return advance(builder_, shifted(memory, offsetOf(memory.strides)),
+                 builder_.index(lane * laneStride(memory.strides)));
+}
+
+mlir::Value Scope::load(const Memory& memory) {
+  if (laneStride(memory.strides) != 1) return loadLanes(memory, builder_.index(0));
+  mlir::Value stored =
+      builder_.create<LLVM::LoadOp>(withLanes(storedType(memory.elementType), lanes_),
+                                    addressOf(memory, 0), elementBytes(memory.elementType));
+  return decode(builder_, stored, memory.elementType);
+}
+
+/// Loads each lane by itself, which few processors' gather instructions beat.
+mlir::Value Scope::loadLanes(const Memory& memory, mlir::Value distances) {
+  llvm::SmallVector<mlir::Value> lanes;
+  for (int64_t lane : llvm::seq(lanes_)) {
+    mlir::Value address = addressOf(shifted(memory, builder_.lane(distances, lane)), lane);
+    lanes.push_back(builder_.create<LLVM::LoadOp>(storedType(memory.elementType), address,
+                                                  elementBytes(memory.elementType)));
+  }
+  return decode(builder_, builder_.fromLanes(lanes), memory.elementType);
+}
+
+void Scope::store(const Memory& memory, mlir::Value value) {
+  mlir::Value stored = encode(builder_, value, memory.elementType);
+  bool isDense = laneStride(memory.strides) == 1;
+  for (int64_t lane : llvm::seq<int64_t>(isDense ? 1 : lanes_)) {
+    mlir::Value part = isDense ? stored : builder_.lane(stored, lane);
+    builder_.create<LLVM::StoreOp>(part, addressOf(memory, lane), elementBytes(memory.elementType));
+  }
+}
+
+void Scope::storeResults(bool byRow) {
+  llvm::SmallVector<std::pair<unsigned, mlir::Value>> stores;
+  for (auto [number, result] : llvm::enumerate(kernel_.results)) {
+    if (kernel_.isByRow(number) != byRow) continue;
+    stores.emplace_back(kernel_.operandOfResult(number), valueOf(result));
+  }
+  for (auto [number, value] : stores) store(operand(number), value);
+}
+
+}  // namespace stepc::codegen

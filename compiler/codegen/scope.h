@@ -1,0 +1,104 @@
+// Builds a kernel's body inside whatever loops a target's emitter makes.
+
+#ifndef STEPC_COMPILER_CODEGEN_SCOPE_H_
+#define STEPC_COMPILER_CODEGEN_SCOPE_H_
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "compiler/codegen/builder.h"
+#include "compiler/codegen/kernel.h"
+#include "dialects/train/kernel_ops.h"
+
+namespace stepc::codegen {
+
+/// An element for each point: an operand, or scratch.
+struct Memory {
+  mlir::Value pointer;
+  mlir::Type elementType;
+  Shape strides;
+};
+
+/// A level of a loop nest, which may fix some coordinates. The body's values are built when first
+/// asked for, each in the outermost scope that knows all it depends on, so nothing that is
+/// invariant in a loop is computed in it. That needs every scope to be at the end of its block:
+/// a loop is put into its parent only when its body is complete.
+///
+/// The innermost scope may stand for several neighbouring points, one in each lane of a vector.
+/// Values are held in their arithmetic type.
+class Scope {
+ public:
+  /// `pointers` has the address of each operand's first element.
+  Scope(const Kernel& kernel, const Builder& builder, llvm::ArrayRef<mlir::Value> pointers);
+  Scope(Scope& outer, mlir::Block* block);
+
+  const Kernel& kernel() const { return kernel_; }
+  Builder& builder() { return builder_; }
+  int64_t lanes() const { return lanes_; }
+
+  /// Stands for `lanes` coordinates along an axis, from `first` on.
+  void fix(int axis, mlir::Value first, int64_t lanes = 1);
+  /// Fixes several axes to the point that has this row-major number along them.
+  void fixNumbered(llvm::ArrayRef<int> axes, mlir::Value number);
+
+  /// A value of the body, in each of this scope's lanes.
+  mlir::Value valueOf(mlir::Value value);
+  /// Says what a fold comes to, here and in inner scopes.
+  void define(mlir::Value value, mlir::Value built) { values_[value] = built; }
+  /// From now on a value is loaded, and not computed.
+  void reloadFrom(mlir::Value value, Memory memory) { memories_[value] = std::move(memory); }
+
+  /// Scratch for some elements on the stack, valid in the whole function.
+  mlir::Value allocate(mlir::Type elementType, int64_t count);
+  /// The memory that starts `distance` elements further on.
+  Memory shifted(Memory memory, mlir::Value distance);
+  /// The entry of a table argument that an index names, once clamped. The index must be the same
+  /// in every lane.
+  Memory entryOf(mlir::Value table, mlir::Value index);
+
+  /// These access memory here and now.
+  mlir::Value load(const Memory& memory);
+  void store(const Memory& memory, mlir::Value value);
+  /// Computes all the results of one kind and only then stores them, since one may overwrite an
+  /// input. Anything else that the scope reads must be computed before.
+  void storeResults(bool byRow);
+
+ private:
+  struct Built {
+    mlir::Value value;
+    Scope* scope;
+  };
+
+  Built find(mlir::Value value);
+  std::optional<Built> findBuilt(mlir::Value value);
+  const Memory* findMemory(mlir::Value value);
+  Scope* scopeThatFixes(llvm::ArrayRef<int64_t> strides);
+  Built build(mlir::Value value);
+
+  mlir::Value buildOp(mlir::Operation* op);
+  mlir::Value buildPosition(train::PositionOp position);
+  mlir::Value buildLookup(train::LookupOp lookup);
+  mlir::Value distanceToEntry(mlir::Value table, mlir::Value index);
+
+  Memory operand(unsigned number) const;
+  int64_t laneStride(llvm::ArrayRef<int64_t> strides) const;
+  mlir::Value offsetOf(llvm::ArrayRef<int64_t> strides);
+  mlir::Value addressOf(const Memory& memory, int64_t lane);
+  mlir::Value loadLanes(const Memory& memory, mlir::Value distances);
+
+  const Kernel& kernel_;
+  Builder builder_;
+  llvm::ArrayRef<mlir::Value> pointers_;
+  Scope* outer_ = nullptr;
+  int depth_ = 0;
+  /// The lanes run along the last of them.
+  llvm::SmallVector<std::pair<int, mlir::Value>, 2> coordinates_;
+  int64_t lanes_ = 1;
+  llvm::DenseMap<mlir::Value, mlir::Value> values_;
+  llvm::DenseMap<mlir::Value, Memory> memories_;
+};
+
+}  // namespace stepc::codegen
+
+#endif  // STEPC_COMPILER_CODEGEN_SCOPE_H_
