@@ -1,0 +1,20 @@
+"""stepc compiles a whole training step into one cached file, and runs it."""
+
+from typing import TYPE_CHECKING
+
+from stepc.errors import Error, StepWarning
+
+if TYPE_CHECKING:
+    from stepc.torch import Step, compile
+else:
+
+    def __getattr__(name: str) -> object:
+        """PyTorch is imported on first use, so that other frameworks can do without it."""
+        if name not in ("Step", "compile"):
+            raise AttributeError(f"module 'stepc' has no attribute {name!r}")
+        import stepc.torch
+
+        return getattr(stepc.torch, name)
+
+
+__all__ = ["Error", "Step", "StepWarning", "compile"]

@@ -1,0 +1,1 @@
+"""The C interfaces of the compiler and the runtime, through ctypes."""

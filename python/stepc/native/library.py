@@ -1,0 +1,32 @@
+"""Finds and loads stepc's shared libraries."""
+
+import ctypes
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from stepc.errors import Error
+
+_API_VERSION = 1
+
+
+def load(part: str, functions: Mapping[str, Sequence[Any]]) -> ctypes.CDLL:
+    """Loads libstepc_<part>.so. Each function is given as its result and parameter types."""
+    name = f"libstepc_{part}.so"
+    folders = [Path(f) for f in os.environ.get("STEPC_LIBRARY_PATH", "").split(os.pathsep) if f]
+    folders.append(Path(__file__).parent.parent / "_lib")
+    path = next((folder / name for folder in folders if (folder / name).exists()), None)
+    if path is None:
+        searched = ", ".join(map(str, folders))
+        raise Error(f"{name} is not in {searched}; set STEPC_LIBRARY_PATH to its folder")
+    try:
+        library = ctypes.CDLL(str(path.absolute()), mode=ctypes.RTLD_LOCAL)
+    except OSError as error:
+        raise Error(f"cannot load {name}: {error}") from None
+    if getattr(library, f"stepc_{part}_api_version")() < _API_VERSION:
+        raise Error(f"{path} is older than this package")
+    for function_name, (result, *parameters) in functions.items():
+        function = getattr(library, function_name)
+        function.restype, function.argtypes = result, parameters
+    return library

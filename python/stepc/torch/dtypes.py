@@ -1,0 +1,53 @@
+"""PyTorch's element types in the dialect."""
+
+import torch
+
+from stepc.ir import Element, Type
+
+DTYPES = {
+    Element.F32: torch.float32,
+    Element.F64: torch.float64,
+    Element.F16: torch.float16,
+    Element.BF16: torch.bfloat16,
+    Element.BOOL: torch.bool,
+    Element.I8: torch.int8,
+    Element.I16: torch.int16,
+    Element.I32: torch.int32,
+    Element.I64: torch.int64,
+}
+
+# The dialect has no unsigned integers, so bytes are held in a type that has room for them.
+_ELEMENTS = {dtype: element for element, dtype in DTYPES.items()} | {torch.uint8: Element.I16}
+
+
+def element_of(dtype: torch.dtype) -> Element:
+    return _ELEMENTS[dtype]
+
+
+def type_of(tensor: torch.Tensor) -> Type:
+    return Type(tuple(tensor.shape), element_of(tensor.dtype))
+
+
+def objection_to(tensor: torch.Tensor) -> str | None:
+    """Why a tensor cannot take part in a step, to follow its name."""
+    if tensor.device.type != "cpu":
+        return f"is on the device {tensor.device}, and only the CPU is supported"
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        return "is sparse or nested, and only dense tensors are supported"
+    if tensor.dtype not in _ELEMENTS:
+        return f"has the type {tensor.dtype}, which is not supported"
+    return None
+
+
+def is_native(tensor: torch.Tensor) -> bool:
+    """Whether the runtime can use the tensor's own memory."""
+    return tensor.is_contiguous() and tensor.dtype is not torch.uint8 and not tensor.is_neg()
+
+
+def native_copy(tensor: torch.Tensor) -> torch.Tensor:
+    dtype = DTYPES[element_of(tensor.dtype)]
+    return torch.empty(tensor.shape, dtype=dtype, device="cpu").copy_(tensor.detach())
+
+
+def describe(tensor: torch.Tensor) -> str:
+    return f"{str(tensor.dtype).removeprefix('torch.')}{list(tensor.shape)}"

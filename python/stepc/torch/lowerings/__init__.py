@@ -1,0 +1,34 @@
+"""From ATen ops to the `train` dialect, in one small function each."""
+
+from stepc.torch.lowerings import (
+    activations,
+    arithmetic,
+    indexing,
+    layers,
+    logic,
+    losses,
+    making,
+    moves,
+    randomness,
+    reductions,
+    views,
+)
+from stepc.torch.lowerings.registry import LOWERINGS, Op, Unsupported, lowering_name
+
+__all__ = [
+    "LOWERINGS",
+    "Op",
+    "Unsupported",
+    "activations",
+    "arithmetic",
+    "indexing",
+    "layers",
+    "logic",
+    "losses",
+    "lowering_name",
+    "making",
+    "moves",
+    "randomness",
+    "reductions",
+    "views",
+]

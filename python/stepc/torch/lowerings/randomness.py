@@ -1,0 +1,56 @@
+"""Random ops. They follow PyTorch's distributions, not its streams of numbers."""
+
+import math
+
+from stepc.ir import Element, Operand, Value, ops
+from stepc.torch.lowerings.registry import Op, Unsupported, lowers
+
+
+def _uniform(op: Op, generator: object) -> Value:
+    if generator is not None:
+        raise Unsupported("with a generator of its own")
+    return ops.random_uniform(op.new_random_key(), op.shape)
+
+
+@lowers("dropout")
+def dropout(op: Op, x: Value, probability: float, train: bool) -> Value:
+    if not (train and probability):
+        return x
+    return x * 0 if probability == 1 else ops.dropout(x, probability, op.new_random_key())
+
+
+@lowers("feature_dropout")
+def feature_dropout(op: Op, x: Value, probability: float, train: bool) -> Value:
+    channels = x.shape[:2] + (1,) * (x.rank - 2)
+    return x * dropout(op, ops.broadcast(x.like(1), channels), probability, train)
+
+
+@lowers("rand", "rand_like")
+def rand(op: Op, model: object, generator: object = None) -> Value:
+    values = _uniform(op, generator)
+    if op.element in (Element.F16, Element.BF16):  # Rounding to nearest could give 1.
+        steps = 2048 if op.element is Element.F16 else 256
+        values = (values * steps).apply("floor") / steps
+    return values
+
+
+@lowers("uniform")
+def uniform(op: Op, x: Value, low: float, high: float, generator: object) -> Value:
+    return op.promote(_uniform(op, generator)) * (high - low) + low
+
+
+@lowers("randn", "randn_like")
+def randn(op: Op, model: object, generator: object = None) -> Value:
+    """The Box-Muller transform."""
+    radius = ((1 - _uniform(op, generator)).apply("log") * -2).apply("sqrt")
+    return radius * (_uniform(op, generator) * math.tau).apply("cos")
+
+
+@lowers("normal.default")
+def normal(op: Op, x: Value, mean: float, deviation: float, generator: object) -> Value:
+    return op.promote(randn(op, x, generator)) * deviation + mean
+
+
+@lowers("bernoulli")
+def bernoulli(op: Op, x: Value, p: Operand | None = None, generator: object = None) -> Value:
+    return _uniform(op, generator) < op.convert(x if p is None else p, Element.F32)

@@ -1,0 +1,65 @@
+"""The keywords of `stepc.compile` that shape a program."""
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from stepc.errors import Error
+from stepc.native import compiler
+
+_DEFAULT_TIMEOUT = 600.0
+
+
+def _positive(name: str, value: object, kind: type | tuple[type, ...]) -> None:
+    if isinstance(value, bool) or not isinstance(value, kind) or not value > 0:  # type: ignore[operator]
+        noun = "integer" if kind is int else "number"
+        raise Error(f"{name} must be a positive {noun}, not {value!r}")
+
+
+def resolve_timeout(timeout: float | None) -> float:
+    if timeout is None:
+        text = os.environ.get("STEPC_TIMEOUT") or _DEFAULT_TIMEOUT
+        try:
+            timeout = float(text)
+        except ValueError:
+            raise Error(f"STEPC_TIMEOUT must be a number of seconds, not {text!r}") from None
+    _positive("timeout", timeout, (int, float))
+    if not math.isfinite(timeout):
+        raise Error("timeout must be finite")
+    return timeout
+
+
+@dataclass(frozen=True)
+class Options:
+    ranks: int
+    accumulate: int
+    combine: str
+    clip_grad_norm: float | None
+    disable: Iterable[str]
+    bucket_bytes: int | None
+    bucket_count: int | None
+    link: str | os.PathLike[str] | None
+    timeout: float
+
+    def __post_init__(self) -> None:
+        _positive("accumulate", self.accumulate, int)
+        if self.clip_grad_norm is not None:
+            _positive("clip_grad_norm", self.clip_grad_norm, (int, float))
+
+    @property
+    def parts_of_loss(self) -> int:
+        """Into how many parts one loss is split."""
+        return self.ranks * self.accumulate if self.combine == "whole-batch" else 1
+
+    def for_compiler(self) -> compiler.Options:
+        given = [
+            ("ranks", self.ranks),
+            ("accumulate", self.accumulate),
+            ("combine", self.combine),
+            ("bucket-bytes", self.bucket_bytes),
+            ("bucket-count", self.bucket_count),
+            ("link", self.link),
+            *(("disable", name) for name in self.disable),
+        ]
+        return [(name, str(value)) for name, value in given if value is not None]

@@ -1,0 +1,67 @@
+"""Writes the whole training step, for one set of input shapes, as IR."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from stepc.errors import Error
+from stepc.ir import Builder, Shape, ops
+from stepc.source import user_location
+from stepc.torch import optimizers
+from stepc.torch.attributes import Slot
+from stepc.torch.capture import Objective, capture
+from stepc.torch.dtypes import objection_to
+from stepc.torch.importer import Importer
+from stepc.torch.options import Options
+from stepc.torch.splitting import trace_whole_batch
+from stepc.torch.states import State, StateTable
+from stepc.torch.trees import Tree
+
+
+class Program(NamedTuple):
+    text: str
+    digest: str
+    states: list[State]
+    pinned: list[Slot]
+    extras: Tree | None
+    result_dtypes: list[torch.dtype]
+    """Of the loss and the extras. The gradients' norm follows them if it is computed."""
+
+
+def _micro_batch(name: str, tensor: torch.Tensor, count: int) -> tuple[Shape, torch.dtype]:
+    if objection := objection_to(tensor):
+        raise Error(f"input '{name}' {objection}")
+    if not tensor.dim():
+        return (), tensor.dtype
+    rows, *rest = tensor.shape
+    if rows % count:
+        raise Error(f"input '{name}' has {rows} rows, which accumulate={count} does not divide")
+    return (rows // count, *rest), tensor.dtype
+
+
+def write_program(
+    objective: Objective,
+    optimizer: torch.optim.Optimizer,
+    options: Options,
+    tensors: Sequence[torch.Tensor],
+) -> Program:
+    optimizers.check(optimizer)
+    names = objective.batch.names
+    inputs = [_micro_batch(*pair, options.accumulate) for pair in zip(names, tensors, strict=True)]
+    captured = capture(objective, inputs)
+    whole = None
+    if options.parts_of_loss > 1:
+        whole = trace_whole_batch(objective, captured, inputs, options.parts_of_loss)
+
+    builder = Builder(user_location())
+    table = StateTable(builder, objective.model)
+    loss, *extras = Importer(builder, table, captured, whole, names).run()
+    loss = ops.reshape(loss, ())
+    norm = optimizers.minimize(
+        loss, optimizer, captured.differentiated, table, options.clip_grad_norm
+    )
+    builder.finish([loss, *extras, *([norm] if norm else [])])
+    dtypes = [output.dtype for output in captured.trace.outputs[: 1 + len(extras)]]
+    pinned = table.pinned_slots()
+    return Program(builder.text(), builder.digest(), table.states, pinned, captured.extras, dtypes)

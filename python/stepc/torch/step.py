@@ -1,0 +1,218 @@
+"""`stepc.compile`, and the step that it returns."""
+
+import copy
+import os
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import nn
+
+from stepc.errors import Error, warn
+from stepc.files import write_atomically
+from stepc.native import compiler
+from stepc.torch.batch import Batch, as_arguments, positional_names
+from stepc.torch.binding import Binding
+from stepc.torch.capture import Objective
+from stepc.torch.distributed import world_size
+from stepc.torch.dtypes import DTYPES, describe, native_copy
+from stepc.torch.executable import Executable, tell_other_ranks
+from stepc.torch.guard import Guard
+from stepc.torch.options import Options, resolve_timeout
+from stepc.torch.program import Program, write_program
+
+_VARIANTS_BEFORE_WARNING = 8
+_VARIANTS_KEPT = 32
+
+
+class _Variant(NamedTuple):
+    """The step for one set of input shapes and one condition of the model."""
+
+    shapes: list[torch.Size]
+    guard: Guard
+    binding: Binding
+    program: Program
+    executable: Executable
+
+    def accepts(self, shapes: list[torch.Size]) -> bool:
+        return shapes == self.shapes and self.guard.holds() and self.binding.refresh()
+
+
+class Step:
+    """One whole update of the user's own parameters, buffers and optimizer state."""
+
+    grad_norm: torch.Tensor | None = None
+    """The last step's norm before clipping. None without `clip_grad_norm`."""
+    skipped = False
+    loss_scale = 1.0
+
+    def __init__(
+        self,
+        objective: Objective,
+        optimizer: torch.optim.Optimizer,
+        options: Options,
+        examples: Sequence[torch.Tensor],
+    ) -> None:
+        self._objective, self._optimizer, self._options = objective, optimizer, options
+        self._executables = weakref.WeakValueDictionary[tuple[str, int], Executable]()
+        self._variants = [self._new_variant(examples)]  # The most recently used is first.
+        if options.ranks > 1:
+            _, _, binding, _, executable = self._variants[0]
+            executable.executor.bind_state(binding.buffers)
+            with binding.broadcasting():
+                executable.executor.broadcast_state()
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Gives the loss, or `(loss, extras)` if the loss function does."""
+        inputs = self._objective.batch.tensors(args, kwargs)
+        _, _, binding, program, executable = self._variant_for(inputs)
+        with binding.stepping():
+            results = executable.run(binding.buffers, inputs)
+        if self._options.clip_grad_norm is not None:
+            self.grad_norm = results.pop()
+        if program.extras is None:
+            return results[0]
+        loss, *extras = (
+            result.to(dtype) if dtype is torch.uint8 else result
+            for result, dtype in zip(results, program.result_dtypes, strict=True)
+        )
+        return loss, program.extras.build(iter(extras))
+
+    def _variant_for(self, inputs: Sequence[torch.Tensor]) -> _Variant:
+        shapes = [tensor.shape for tensor in inputs]
+        for index, variant in enumerate(self._variants):
+            if variant.accepts(shapes):
+                self._variants.insert(0, self._variants.pop(index))
+                return variant
+        self._variants = [self._new_variant(inputs), *self._variants[: _VARIANTS_KEPT - 1]]
+        if len(self._variants) == _VARIANTS_BEFORE_WARNING:
+            warn(
+                f"the step has been compiled {len(self._variants)} times, for different input "
+                "shapes or attributes of the model. Pad batches to a few sizes, and keep a number "
+                "that changes in a tensor"
+            )
+        return self._variants[0]
+
+    def _new_variant(self, inputs: Sequence[torch.Tensor]) -> _Variant:
+        try:
+            program = write_program(self._objective, self._optimizer, self._options, inputs)
+            binding = Binding(program.states, self._optimizer)
+            binding.refresh()
+            key = (program.digest, torch.get_num_threads())
+            executable = self._executables.get(key)
+            if executable is None:
+                compiled = compiler.compile_text(program.text, self._options.for_compiler())
+        except Error as error:
+            tell_other_ranks(error, self._options)
+            raise
+        if executable is None:
+            executable = self._executables[key] = Executable(program, compiled, self._options)
+        guard = Guard(self._objective.model, self._optimizer, program.pinned)
+        return _Variant([tensor.shape for tensor in inputs], guard, binding, program, executable)
+
+    def ir(self, after: str | None = None) -> str:
+        """The program as it was captured, or as it is after the pass of that name."""
+        text = self._variants[0].program.text
+        return compiler.print_ir(text, self._options.for_compiler(), after)
+
+    def report(self) -> dict[str, Any]:
+        """What the compiler knows about the step, and whether it came from the cache."""
+        executable = self._variants[0].executable
+        report = copy.deepcopy(executable.executor.description["report"])
+        return {**report, "cache": "hit" if executable.was_cached else "miss"}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the artifact, which `stepc-run` can run."""
+        write_atomically(path, self._variants[0].executable.artifact)
+
+    def state_dict(self) -> dict[str, torch.Tensor]:
+        """A copy of every state of the program, as the next step would find it."""
+        states = self._variants[0].program.states
+        return {state.name: native_copy(state.current()) for state in states}
+
+    def load_state_dict(self, state_dict: Mapping[str, torch.Tensor]) -> None:
+        """Copies every state into the model and the optimizer, or changes nothing."""
+        states = self._variants[0].program.states
+        names = {state.name for state in states}
+        if differences := [
+            f"{verb} {sorted(keys)}"
+            for verb, keys in [("lacks", names - {*state_dict}), ("adds", {*state_dict} - names)]
+            if keys
+        ]:
+            raise Error(f"the state dict {' and '.join(differences)}")
+        for state in states:
+            value = state_dict[state.name]
+            expected = torch.empty(
+                state.type.shape, dtype=DTYPES[state.type.element], device="meta"
+            )
+            given = describe(value) if isinstance(value, torch.Tensor) else type(value).__name__
+            if given != describe(expected):
+                raise Error(f"the state '{state.name}' must be {describe(expected)}, not {given}")
+        with torch.no_grad():
+            for state in states:
+                state.load(state_dict[state.name])
+
+
+def compile(
+    model: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    example_inputs: Sequence[Any] | Mapping[str, Any] | torch.Tensor,
+    loss_fn: Callable[..., Any] | None = None,
+    *,
+    amp: object = None,
+    fp8: object = None,
+    accumulate: int = 1,
+    combine: str = "whole-batch",
+    clip_grad_norm: float | None = None,
+    stages: int = 1,
+    shard_optimizer: bool = False,
+    disable: Iterable[str] = (),
+    bucket_bytes: int | None = None,
+    bucket_count: int | None = None,
+    link: str | os.PathLike[str] | None = None,
+    timeout: float | None = None,
+) -> Step:
+    """Compiles the forward pass, the backward pass and the optimizer's update into one step.
+
+    With `torch.distributed` initialised this is collective, and the step is data-parallel.
+
+    Args:
+        example_inputs: A tuple of positional arguments, or a mapping of keyword arguments.
+        loss_fn: `(model, *args, **kwargs) -> loss` or `(loss, extras)`. By default the loss is the
+            model's result, or that result's `loss`.
+        amp, fp8, stages, shard_optimizer: Only the defaults are supported.
+        accumulate: Splits each batch along its first dimension into this many micro-batches.
+        combine: "whole-batch" gives the loss of the whole batch however it is split, and
+            "average" the mean of the parts' losses.
+        clip_grad_norm: The limit on the L2 norm of all the gradients together.
+        disable: The names of passes to leave out.
+        bucket_bytes, bucket_count: Limits on each fused allreduce.
+        link: A link profile's name or file, from which the buckets are chosen otherwise.
+        timeout: Seconds to wait for the other ranks. By default STEPC_TIMEOUT, or 600.
+    """
+    asked = {"amp": amp, "fp8": fp8, "stages": stages != 1, "shard_optimizer": shard_optimizer}
+    if refused := [name for name, value in asked.items() if value]:
+        raise Error(f"this version of stepc does not support {' or '.join(refused)}")
+    if not isinstance(model, nn.Module):
+        raise Error(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    options = Options(
+        ranks=world_size(),
+        accumulate=accumulate,
+        combine=combine,
+        clip_grad_norm=clip_grad_norm,
+        disable=(disable,) if isinstance(disable, str) else tuple(disable),
+        bucket_bytes=bucket_bytes,
+        bucket_count=bucket_count,
+        link=link,
+        timeout=resolve_timeout(timeout),
+    )
+    args, kwargs = as_arguments(example_inputs)
+    names = positional_names(loss_fn)[1:] if loss_fn else positional_names(model.forward)
+    batch = Batch(args, kwargs, names)
+    try:
+        examples = batch.tensors(args, kwargs)
+    except Error as error:
+        tell_other_ranks(error, options)
+        raise
+    return Step(Objective(model, loss_fn, batch), optimizer, options, examples)

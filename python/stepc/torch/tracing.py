@@ -1,0 +1,232 @@
+"""Runs the user's code on fake tensors, and records the ATen ops that it calls."""
+
+import functools
+import logging
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+from torch import fx
+from torch._ops import OpOverload
+from torch._subclasses.fake_tensor import (
+    DataDependentOutputException,
+    DynamicOutputShapeException,
+    FakeTensor,
+    FakeTensorMode,
+)
+from torch.fx.experimental.proxy_tensor import get_proxy_mode, make_fx
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import _disable_current_modes
+
+from stepc.errors import Error
+from stepc.source import Location, origin, user_location
+from stepc.torch.dtypes import objection_to
+from stepc.torch.lowerings import lowering_name
+
+
+class Context(NamedTuple):
+    """What was true when an op was called."""
+
+    location: Location
+    called: str
+    """The op that the user's code called, which may be defined by this one."""
+    grad_enabled: bool
+    autocast: bool
+
+
+class Twins:
+    """A fake tensor for each real one, so that tracing can neither read nor change its values."""
+
+    def __init__(self) -> None:
+        self.mode = FakeTensorMode(allow_non_fake_inputs=True)
+        self._fakes: dict[int, torch.Tensor] = {}
+        self._reals: dict[int, torch.Tensor] = {}
+
+    def new(self, shape: Sequence[int], strides: Sequence[int] | None, dtype: torch.dtype) -> Any:
+        with _disable_current_modes(), torch.inference_mode(False):
+            meta = torch.empty(shape, dtype=dtype, device="meta")
+            if strides is not None:
+                meta = torch.empty_strided(shape, strides, dtype=dtype, device="meta")
+            return FakeTensor(self.mode, meta, torch.device("cpu"))
+
+    def fake_of(self, real: torch.Tensor) -> torch.Tensor:
+        if id(real) not in self._fakes:
+            if objection := _objection_to_state(real):
+                raise Error(f"{user_location()}: a tensor that is used here {objection}")
+            fake = self.new(real.shape, real.stride(), real.dtype)
+            fake.requires_grad = real.requires_grad
+            fake._is_param = isinstance(real, torch.nn.Parameter)
+            self._fakes[id(real)], self._reals[id(fake)] = fake, real
+        return self._fakes[id(real)]
+
+    def has_fake(self, real: torch.Tensor) -> bool:
+        return id(real) in self._fakes
+
+    def real_of(self, fake: torch.Tensor) -> torch.Tensor | None:
+        return self._reals.get(id(fake))
+
+    def swap(self, value: Any) -> Any:
+        if isinstance(value, torch.Tensor):
+            return value if isinstance(value, FakeTensor) else self.fake_of(value)
+        if type(value) in (tuple, list):
+            return type(value)(map(self.swap, value))
+        return value
+
+
+def _objection_to_state(tensor: torch.Tensor) -> str | None:
+    if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
+        return f"is a {type(tensor).__name__}, and subclasses of tensors are not supported"
+    if not tensor.is_leaf:
+        return "was computed from parameters before the step, so its gradient would be lost"
+    return objection_to(tensor)
+
+
+_REFUSED: dict[object, str] = {
+    torch.Tensor.register_hook: "a tensor's backward hook",
+    torch.Tensor.register_post_accumulate_grad_hook: "a tensor's backward hook",
+    torch.Tensor.backward: "calling backward inside the step",
+    torch.autograd.backward: "calling backward inside the step",
+    torch.autograd.grad: "taking gradients inside the step",
+    torch.Tensor.data.__set__: "assigning to a tensor's data",  # type: ignore[attr-defined]
+}
+_GET_DATA = torch.Tensor.data.__get__  # type: ignore[attr-defined]
+
+
+class _Interceptor(TorchFunctionMode):
+    """Puts in the twins, and sees what would leave no trace among the ATen ops."""
+
+    def __init__(self, twins: Twins) -> None:
+        super().__init__()
+        self._twins = twins
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if func in _REFUSED:
+            raise Error(f"{user_location()}: {_REFUSED[func]} is not supported")
+        swap = self._twins.swap
+        kwargs = {name: swap(value) for name, value in (kwargs or {}).items()}
+        return (torch.Tensor.detach if func == _GET_DATA else func)(*map(swap, args), **kwargs)
+
+
+_DROPOUTS = (torch.ops.aten.dropout.default, torch.ops.aten.feature_dropout.default)
+
+
+@functools.cache
+def _is_expanded(op: OpOverload) -> bool:
+    return op in _DROPOUTS or (lowering_name(op) is None and op._can_decompose())
+
+
+class _Recorder:
+    """Notes each op's context, and is the tracer's table of decompositions.
+
+    An op such as `contiguous` may return its very argument, which is not the same as a view of it
+    under `no_grad`. Expanding those leaves no node behind.
+    """
+
+    def __init__(self) -> None:
+        self._called: OpOverload | None = None
+        self.function_calls: dict[type, Location] = {}
+
+    def attach(self) -> None:
+        mode: Any = get_proxy_mode()
+        mode.decomposition_table = self
+        mode.tracer.create_node = functools.partial(self._create_node, mode.tracer.create_node)
+
+    def __contains__(self, op: OpOverload) -> bool:
+        return _is_expanded(op)
+
+    def __getitem__(self, op: OpOverload) -> Callable[..., Any]:
+        return functools.partial(self._expand, op)
+
+    def _expand(self, op: OpOverload, *args: Any, **kwargs: Any) -> Any:
+        if op in _DROPOUTS:
+            x, probability, train = args
+            return NotImplemented if train and probability else x
+        outer, self._called = self._called, self._called or op
+        try:
+            return op.decompose(*args, **kwargs)
+        finally:
+            self._called = outer
+
+    def _create_node(self, create: Callable[..., fx.Node], *args: Any, **kwargs: Any) -> fx.Node:
+        node = create(*args, **kwargs)
+        node.meta["context"] = Context(
+            user_location(),
+            str(getattr(self._called or node.target, "overloadpacket", node.target)),
+            torch.is_grad_enabled(),
+            torch.is_autocast_enabled("cpu"),
+        )
+        if not torch._C._is_fwd_grad_enabled():
+            self._note_function_call()
+        return node
+
+    def _note_function_call(self) -> None:
+        apply = torch.autograd.Function.apply.__func__.__code__  # type: ignore[attr-defined]
+        frame: Any = sys._getframe()
+        while frame and frame.f_code is not apply:
+            frame = frame.f_back
+        if frame:
+            self.function_calls.setdefault(frame.f_locals["cls"], user_location(frame))
+
+
+@dataclass
+class Trace:
+    module: fx.GraphModule
+    """Has no placeholders: inputs and twins are its attributes."""
+    outputs: list[torch.Tensor]
+    function_calls: dict[type, Location]
+    """Where each `autograd.Function` was applied."""
+
+    def tensor(self, attribute: fx.Node) -> torch.Tensor:
+        tensor: torch.Tensor = getattr(self.module, str(attribute.target))
+        return tensor
+
+
+@contextmanager
+def _explained_errors() -> Iterator[None]:
+    # Fake tensors log a failing op's traceback before they raise it.
+    log = logging.getLogger("torch._subclasses.fake_tensor")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        yield
+    except Error:
+        raise
+    except DataDependentOutputException as error:
+        reason = "Python reads a tensor's value here, as .item() or an `if` does"
+        raise Error(f"{origin(error)}: {reason}, which a compiled step cannot do") from error
+    except DynamicOutputShapeException as error:
+        reason = f"the shape of {error.func}'s result depends on the data"
+        raise Error(f"{origin(error)}: {reason}; keep the shape, and use a mask") from error
+    except Exception as error:
+        raise Error(f"{origin(error)}: {type(error).__name__} while tracing: {error}") from error
+    finally:
+        log.disabled = was_disabled
+
+
+def trace(function: Callable[[], list[torch.Tensor]], twins: Twins) -> Trace:
+    recorder = _Recorder()
+    outputs: list[torch.Tensor] = []
+
+    def traced() -> list[torch.Tensor]:
+        recorder.attach()
+        with _Interceptor(twins):
+            results = function()
+        with torch._C.DisableTorchFunction():
+            outputs.extend(twins.swap(results))
+        return outputs
+
+    tracer = make_fx(
+        traced, pre_dispatch=True, _allow_fake_constant=True, _disable_torch_fn_metadata_mode=True
+    )
+    with (
+        _explained_errors(),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.compiler.set_stance("force_eager"),
+        twins.mode,
+    ):
+        return Trace(tracer(), outputs, recorder.function_calls)
