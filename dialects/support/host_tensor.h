@@ -20,6 +20,7 @@ class HostTensor {
   /// Filled with zeros.
   HostTensor(llvm::ArrayRef<int64_t> shape, mlir::Type elementType);
   static HostTensor fromElements(mlir::DenseElementsAttr elements);
+  mlir::DenseElementsAttr toElements() const;
   /// From and to the bytes that the runtime holds such a tensor in.
   static HostTensor fromBytes(llvm::ArrayRef<int64_t> shape, mlir::Type elementType,
                               llvm::ArrayRef<char> bytes);
@@ -33,6 +34,7 @@ class HostTensor {
   /// An integer is converted.
   double real(int64_t position) const;
   int64_t integer(int64_t position) const;
+  /// Each converts to the element type as `train.cast` does, but an integer wraps to a boolean.
   void setReal(int64_t position, double value);
   void setInteger(int64_t position, int64_t value);
   /// Copies one element of a tensor with the same element type.
@@ -40,6 +42,8 @@ class HostTensor {
 
   /// The elements at a layout's positions, in its shape.
   HostTensor read(const Layout& layout) const;
+  /// The same, but with size 1 along each axis that the layout only repeats on.
+  HostTensor readOnce(const Layout& layout) const;
   /// Puts the elements of `values`, in order, at a layout's positions.
   void write(const Layout& layout, const HostTensor& values);
 
@@ -48,6 +52,9 @@ class HostTensor {
     double real;
     int64_t integer;
   };
+
+  llvm::APInt bitsAt(int64_t position) const;
+  void setBits(int64_t position, const llvm::APInt& bits);
 
   Shape shape_;
   mlir::Type elementType_;

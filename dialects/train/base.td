@@ -50,7 +50,8 @@ def Train_Element : AnyTypeOf<[I1, Train_Number]>;
 
 class Train_TensorOf<Type element, string summary>
     : Type<And<[StaticShapeTensorOf<[element]>.predicate,
-                CPred<"::stepc::isWithinLimits(::llvm::cast<::mlir::ShapedType>($_self))">]>,
+                CPred<"::stepc::isWithinLimits(::llvm::cast<::mlir::ShapedType>($_self))">,
+                CPred<"!::llvm::cast<::mlir::RankedTensorType>($_self).getEncoding()">]>,
            summary # " (static shape, at most 16 dimensions and 2^40 elements)",
            "::mlir::RankedTensorType">;
 
@@ -58,8 +59,13 @@ def Train_Tensor : Train_TensorOf<Train_Element, "a tensor of floats, integers o
 def Train_FloatTensor : Train_TensorOf<Train_Float, "a tensor of floats">;
 def Train_IntegerTensor : Train_TensorOf<Train_Integer, "a tensor of integers">;
 def Train_NumberTensor : Train_TensorOf<Train_Number, "a tensor of floats or integers">;
-def Train_FloatScalar : 0DTensorOf<[Train_Float]>;
-def Train_I64Scalar : 0DTensorOf<[I64]>;
+
+class Train_ScalarOf<Type element, string summary>
+    : Type<And<[Train_TensorOf<element, "">.predicate, HasAnyRankOfPred<[0]>]>, summary,
+           "::mlir::RankedTensorType">;
+
+def Train_FloatScalar : Train_ScalarOf<Train_Float, "a tensor of floats with rank 0">;
+def Train_I64Scalar : Train_ScalarOf<I64, "a tensor<i64>">;
 
 def Train_TableType : TypeDef<Train_Dialect, "Table"> {
   let mnemonic = "table";
@@ -91,7 +97,10 @@ def Train_Optimizer : Train_Enum<"Optimizer", "an optimizer", ["adamw", "sgd"]>;
 def Train_NormalAttr : AttrDef<Train_Dialect, "Normal"> {
   let mnemonic = "normal";
   let summary = "Initial values drawn from a normal distribution with mean 0";
-  let parameters = (ins "double":$deviation);
+  let parameters = (ins "::mlir::FloatAttr":$deviationAttr);
+  let extraClassDeclaration = [{
+    double getDeviation() const { return getDeviationAttr().getValueAsDouble(); }
+  }];
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
 }

@@ -37,8 +37,9 @@ inline KernelView viewOf(KernelOp op) { return {op.getSpace(), op.getReduced(), 
 /// The layout of each input of `op`, over its argument's shape.
 llvm::SmallVector<Layout> inputLayouts(KernelOp op);
 
-/// The reference semantics of a kernel. Each input has its argument's shape. Each result has the
-/// shape of the space; one that is wanted by row is any slice of it.
+/// The reference semantics of a kernel. Each input has its argument's shape, but may have size 1
+/// along axes that it repeats on. Each result has the shape of the space; one that is wanted by row
+/// is any slice of it.
 std::vector<HostTensor> evaluateKernel(const KernelView& kernel, llvm::ArrayRef<HostTensor> inputs,
                                        const EvaluationContext& context);
 

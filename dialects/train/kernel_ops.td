@@ -38,6 +38,7 @@ def Train_PositionOp : Train_Op<"position", [Pure]> {
   let arguments = (ins Train_IndexMapAttr:$map);
   let results = (outs I64:$result);
   let assemblyFormat = "custom<IndexMap>($map) attr-dict";
+  let hasVerifier = 1;
 }
 
 def Train_LookupOp : Train_Op<"lookup", [Pure, TypesMatchWith<
@@ -47,6 +48,7 @@ def Train_LookupOp : Train_Op<"lookup", [Pure, TypesMatchWith<
   let arguments = (ins Train_TableType:$table, I64:$index);
   let results = (outs Train_Element:$result);
   let assemblyFormat = "$table `[` $index `]` attr-dict `:` qualified(type($table))";
+  let hasVerifier = 1;
 }
 
 def Train_FoldOp : Train_Op<"fold", [Pure, AllTypesMatch<["input", "result"]>]> {
@@ -55,10 +57,12 @@ def Train_FoldOp : Train_Op<"fold", [Pure, AllTypesMatch<["input", "result"]>]> 
   let arguments = (ins Train_Reduction:$reduction, Train_Element:$input);
   let results = (outs Train_Element:$result);
   let assemblyFormat = "$reduction $input attr-dict `:` type($input)";
+  let hasVerifier = 1;
 }
 
 def Train_YieldOp : Train_Op<"yield", [Pure, Terminator]> {
   let summary = "Ends a region and gives its values";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 1;
 }

@@ -7,6 +7,17 @@
 
 namespace stepc::train {
 
+/// An integer or a float, printed as briefly as it can be read back.
+mlir::ParseResult parseNumber(mlir::AsmParser& parser, mlir::FloatAttr& number);
+void printNumber(mlir::AsmPrinter& printer, mlir::Operation* op, mlir::FloatAttr number);
+
+/// `T` if the result and the operands all have that type, or else `(A, B) -> C`.
+mlir::ParseResult parseSignature(mlir::AsmParser& parser, mlir::Type& result, mlir::Type& input);
+mlir::ParseResult parseSignature(mlir::AsmParser& parser, mlir::Type& result, mlir::Type& lhs,
+                                 mlir::Type& rhs);
+void printSignature(mlir::OpAsmPrinter& printer, mlir::Operation* op, mlir::Type result,
+                    mlir::Type lhs, mlir::Type rhs = nullptr);
+
 /// `[64, 1] + 128`, where an offset of 0 is left out.
 mlir::ParseResult parseIndexMap(mlir::AsmParser& parser, IndexMapAttr& map);
 void printIndexMap(mlir::AsmPrinter& printer, mlir::Operation* op, IndexMapAttr map);

@@ -97,4 +97,5 @@ def Train_GlobalNormOp : Train_PureOp<"global_norm", [Decomposable, GradientUser
   let arguments = (ins Variadic<Train_FloatTensor>:$gradients);
   let results = (outs Train_FloatScalar:$result);
   let assemblyFormat = "$gradients" # signature;
+  let hasVerifier = 0;
 }
