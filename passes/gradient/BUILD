@@ -1,0 +1,7 @@
+load("//bazel:mlir.bzl", "pass_library")
+
+pass_library(
+    name = "gradient",
+    visibility = ["//passes:__subpackages__"],
+    deps = ["//dialects/train"],
+)
