@@ -25,6 +25,35 @@ Value buildView(OpBuilder& builder, Location location, const Place& place) {
       train::IndexMapAttr::get(builder.getContext(), layout.strides(), layout.offset()));
 }
 
+bool isStoredByRows(const Layout& matrix) {
+  ArrayRef<int64_t> shape = matrix.shape().take_back(2);
+  ArrayRef<int64_t> strides = matrix.strides().take_back(2);
+  return (shape[1] == 1 || strides[1] == 1) && (shape[0] == 1 || strides[0] >= shape[1]);
+}
+
+bool isStoredByColumns(const Layout& matrix) {
+  Layout plane(matrix.shape().take_back(2), matrix.strides().take_back(2));
+  return isStoredByRows(plane.permuted({1, 0}));
+}
+
+bool acceptsLayout(OpOperand& operand, const Layout& layout) {
+  Operation* op = operand.getOwner();
+  auto matmul = dyn_cast<MatmulOp>(op);
+  if (!matmul) {
+    return layout.isDense() || !isa<ViewOp, MicroBatchOp, CoalesceTensorOp, AllreduceOp>(op);
+  }
+  if (matmul.getBias() && &operand == &matmul.getBiasMutable()[0]) return layout.isDense();
+  bool needsRows = matmul.getBias() && &operand == &matmul.getOutMutable();
+  return isStoredByRows(layout) || (!needsRows && isStoredByColumns(layout));
+}
+
+bool isReadInPlace(OpOperand& input, const Place& output) {
+  // A table has one axis more than the space, so it never matches.
+  Place read = placeOf(input.get());
+  return read.buffer == output.buffer && read.layout.rank() == output.layout.rank() &&
+         read.layout == output.layout.broadcastTo(read.layout.shape());
+}
+
 bool isInArena(Value buffer) {
   return isa_and_present<AllocOp, CoalesceTensorOp>(buffer.getDefiningOp());
 }

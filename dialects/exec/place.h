@@ -27,6 +27,17 @@ Place placeOf(mlir::Value view);
 /// The buffer itself if the place is all of it, and otherwise a new `exec.view`.
 mlir::Value buildView(mlir::OpBuilder& builder, mlir::Location location, const Place& place);
 
+/// Whether the last two axes are a matrix that BLAS can take by rows, or by columns.
+bool isStoredByRows(const Layout& matrix);
+bool isStoredByColumns(const Layout& matrix);
+
+/// Whether the operand's op could work on a view with this layout.
+bool acceptsLayout(mlir::OpOperand& operand, const Layout& layout);
+
+/// Whether an input of a launch holds, at every point, the element that `output` is written to.
+/// Such an overlap is safe.
+bool isReadInPlace(mlir::OpOperand& input, const Place& output);
+
 /// Whether `plan-memory` decides where the buffer is.
 bool isInArena(mlir::Value buffer);
 /// The byte offset of a buffer in the arena, once it is planned.

@@ -19,8 +19,6 @@ void TrainDialect::registerLoopOps() {
 
 namespace {
 
-constexpr int64_t kMaxMicroBatches = 1 << 20;
-
 LogicalResult verifyPiece(Operation* op, Value piece, Value whole, int64_t count) {
   if (llvm::isa<RankedTensorType>(piece.getType()) &&
       getElementTypeOrSelf(piece) == getElementTypeOrSelf(whole) &&
@@ -65,5 +63,21 @@ LogicalResult MicroBatchOp::verify() {
   }
   return verifyPiece(*this, getResult(), getInput(), getParentOp().getCount());
 }
+
+LogicalResult BatchedOp::verify() {
+  if (getAxis() >= 0 && getAxis() < getType().getRank()) return success();
+  return emitOpError() << "axis " << getAxis() << " is not an axis of " << getType();
+}
+
+std::vector<HostTensor> BatchedOp::evaluate(ArrayRef<HostTensor> operands,
+                                            const EvaluationContext&) {
+  return operands;
+}
+
+SmallVector<Value> BatchedOp::buildGradients(ImplicitLocOpBuilder&, ValueRange gradients) {
+  return gradients;
+}
+
+SmallVector<Value> BatchedOp::decompose(ImplicitLocOpBuilder&) { return {getInput()}; }
 
 }  // namespace stepc::train

@@ -1,4 +1,4 @@
-// The loop over micro-batches.
+// Ops about the batch and its micro-batches.
 
 #ifndef STEPC_DIALECTS_TRAIN_LOOP_OPS_H_
 #define STEPC_DIALECTS_TRAIN_LOOP_OPS_H_
@@ -7,5 +7,11 @@
 
 #define GET_OP_CLASSES
 #include "dialects/train/loop_ops.h.inc"
+
+namespace stepc::train {
+
+inline constexpr int64_t kMaxMicroBatches = 1 << 20;
+
+}  // namespace stepc::train
 
 #endif  // STEPC_DIALECTS_TRAIN_LOOP_OPS_H_

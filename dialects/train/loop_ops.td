@@ -1,4 +1,4 @@
-// The loop over micro-batches.
+// Ops about the batch and its micro-batches.
 
 include "dialects/train/interfaces.td"
 
@@ -34,4 +34,16 @@ def Train_MicroBatchOp : Train_Op<"micro_batch", [Pure, HasParent<"MicroBatchesO
   let results = (outs Train_Tensor:$result);
   let assemblyFormat = "$input" # signature;
   let hasVerifier = 1;
+}
+
+def Train_BatchedOp : Train_PureOp<"batched", [Differentiable, Decomposable],
+                                   [AllTypesMatch<["input", "result"]>]> {
+  let summary = "The input, declared to have the batch along an axis";
+  let description = [{
+    `weigh-loss` follows the batch from the first axis of the step's inputs. This op tells it what
+    dataflow cannot, such as that a mask of ones would grow with the batch.
+  }];
+  let arguments = (ins Train_Tensor:$input, Train_IntAttr:$axis);
+  let results = (outs Train_Tensor:$result);
+  let assemblyFormat = "$input `axis` $axis attr-dict `:` type($input)";
 }

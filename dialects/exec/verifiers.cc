@@ -1,0 +1,272 @@
+// What makes each exec op well formed. `verify-schedule` checks how they fit together in time.
+
+#include "dialects/exec/access.h"
+#include "dialects/exec/ops.h"
+#include "dialects/train/loop_ops.h"
+#include "dialects/train/step_ops.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace stepc::exec {
+
+using namespace mlir;
+
+namespace {
+
+constexpr int64_t kMaxArenaBytes = int64_t{1} << 48;
+
+LogicalResult verifyArenaBytes(Operation* op, std::optional<int64_t> bytes) {
+  if (!bytes || (*bytes >= 0 && *bytes <= kMaxArenaBytes)) return success();
+  return op->emitOpError() << *bytes << " bytes is outside any arena";
+}
+
+LogicalResult verifyLayouts(Operation* op) {
+  for (OpOperand& operand : op->getOpOperands()) {
+    Layout layout = placeOf(operand.get()).layout;
+    if (acceptsLayout(operand, layout)) continue;
+    return op->emitOpError() << "cannot work on operand " << operand.getOperandNumber()
+                             << ", whose strides are [" << layout.strides() << "]";
+  }
+  return success();
+}
+
+/// Whether two operands of one command may be the same memory.
+bool mayShareMemory(OpOperand& other, const Place& written) {
+  auto launch = dyn_cast<LaunchOp>(other.getOwner());
+  return launch && other.getOperandNumber() < launch.getInputs().size() &&
+         isReadInPlace(other, written);
+}
+
+LogicalResult verifyWritten(OpOperand& operand) {
+  Operation* op = operand.getOwner();
+  Place place = placeOf(operand.get());
+  auto fail = [&] { return op->emitOpError() << "writes operand " << operand.getOperandNumber(); };
+  if (!isWritable(place.buffer)) {
+    InFlightDiagnostic error = fail() << ", which is read-only";
+    error.attachNote(place.buffer.getLoc()) << "its buffer is here";
+    return error;
+  }
+  if (!place.layout.isInjective()) return fail() << ", whose elements overlap each other";
+  for (OpOperand& other : op->getOpOperands()) {
+    if (&other != &operand && place.mayOverlap(placeOf(other.get())) &&
+        !mayShareMemory(other, place)) {
+      return fail() << ", which overlaps operand " << other.getOperandNumber();
+    }
+  }
+  return success();
+}
+
+LogicalResult verifyOneElementType(Operation* op, ValueRange views) {
+  for (Value view : views) {
+    if (getElementTypeOrSelf(view) == getElementTypeOrSelf(views.front())) continue;
+    return op->emitOpError() << "mixes the element types of " << views.front().getType() << " and "
+                             << view.getType();
+  }
+  return success();
+}
+
+LogicalResult verifyI64Scalar(Operation* op, Value view) {
+  if (shapeOf(view).empty() && getElementTypeOrSelf(view).isInteger(64)) return success();
+  return op->emitOpError() << "needs a single i64, not " << view.getType();
+}
+
+LogicalResult verifyCommands(Block& block) {
+  for (Operation& op : block) {
+    if (!isa_and_present<ExecDialect>(op.getDialect())) {
+      return op.emitOpError("cannot be in an exec.program");
+    }
+  }
+  return success();
+}
+
+/// Two names for one piece of the caller's memory would hide an overlap.
+template <typename Op>
+FailureOr<size_t> countDistinct(ProgramOp program, function_ref<Attribute(Op)> nameOf) {
+  DenseMap<Attribute, Op> seen;
+  for (Op op : program.getOps<Op>()) {
+    auto [first, isNew] = seen.try_emplace(nameOf(op), op);
+    if (isNew) continue;
+    InFlightDiagnostic error = op.emitOpError() << "names " << first->first << " again";
+    error.attachNote(first->second.getLoc()) << "first named here";
+    return error;
+  }
+  return seen.size();
+}
+
+}  // namespace
+
+LogicalResult ProgramOp::verifyRegions() {
+  if (failed(train::verifyInputNames(*this, getInputNames(), *getBody())) ||
+      failed(verifyArenaBytes(*this, getArenaBytes())) || failed(verifyCommands(*getBody())) ||
+      failed(countDistinct<StateOp>(*this, [](StateOp op) { return op.getStateAttr(); }))) {
+    return failure();
+  }
+  for (Type type : getBody()->getArgumentTypes()) {
+    if (!isa<ViewType>(type)) return emitOpError() << "takes views, not " << type;
+  }
+  FailureOr<size_t> results =
+      countDistinct<ResultOp>(*this, [](ResultOp op) { return op.getIndexAttr(); });
+  if (failed(results)) return failure();
+  for (ResultOp result : getOps<ResultOp>()) {
+    if (static_cast<size_t>(result.getIndex()) < *results) continue;
+    return result.emitOpError() << "is number " << result.getIndex() << " of " << *results;
+  }
+  return success();
+}
+
+LogicalResult MicroBatchesOp::verify() {
+  if (getCount() < 1 || getCount() > train::kMaxMicroBatches) {
+    return emitOpError() << "needs 1 to " << train::kMaxMicroBatches << " micro-batches, not "
+                         << getCount();
+  }
+  for (Operation& op : *getBody()) {
+    if (isa<AllreduceOp, WaitOp, ReportFaultOp>(op)) {
+      return op.emitOpError("cannot be in a loop over micro-batches");
+    }
+  }
+  return verifyCommands(*getBody());
+}
+
+LogicalResult MicroBatchOp::verify() {
+  int64_t count = getParentOp().getCount();
+  if (elementCount(getBuffer()) * count > elementCount(getSource())) {
+    return emitOpError() << getSource().getType() << " does not hold " << count << " pieces of "
+                         << getType();
+  }
+  if (placeOf(getSource()).buffer.getParentBlock() == (*this)->getBlock()) {
+    return emitOpError("must cut a buffer from outside the loop");
+  }
+  return success(succeeded(verifyOneElementType(*this, {getSource(), getBuffer()})) &&
+                 succeeded(verifyLayouts(*this)));
+}
+
+LogicalResult KernelOp::verifyRegions() { return viewOf(*this).verify(*this); }
+
+LogicalResult StateOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  return train::verifyStateUse(*this, getStateAttr(), cast<ShapedType>(getType()), symbols);
+}
+
+LogicalResult ConstantOp::verify() {
+  ShapedType stored = getValue().getShapedType();
+  if (isa<DenseIntOrFPElementsAttr>(getValue()) && stored.getShape() == getType().getShape() &&
+      stored.getElementType() == getType().getElementType()) {
+    return success();
+  }
+  return emitOpError() << "needs the dense elements of " << getType();
+}
+
+LogicalResult AxisIndexOp::verify() {
+  return success(succeeded(train::verifyMeshAxis(*this, getAxis())) &&
+                 succeeded(verifyI64Scalar(*this, getBuffer())));
+}
+
+LogicalResult AllocOp::verify() { return verifyArenaBytes(*this, getOffset()); }
+
+LogicalResult CoalesceTensorOp::verify() {
+  size_t slots = getOffsets().size();
+  if (getSizes().size() != slots || (!getInputs().empty() && getInputs().size() != slots)) {
+    return emitOpError() << "needs a size for each of its " << slots
+                         << " offsets, and an input for each or for none";
+  }
+  int64_t end = 0;
+  for (auto [slot, offset, size] : llvm::enumerate(getOffsets(), getSizes())) {
+    if (offset < end || size < 0 || size > elementCount(getBuffer()) - offset) {
+      return emitOpError() << "slot " << slot << " overlaps the one before, or leaves the bucket";
+    }
+    end = offset + size;
+  }
+  for (auto [input, size] : llvm::zip(getInputs(), getSizes())) {
+    if (failed(verifyOneElementType(*this, {getBuffer(), input}))) return failure();
+    if (elementCount(input) != size) {
+      return emitOpError() << input.getType() << " does not fill a slot of " << size;
+    }
+  }
+  return success(succeeded(verifyArenaBytes(*this, getOffset())) &&
+                 succeeded(verifyLayouts(*this)));
+}
+
+LogicalResult ViewOp::verify() {
+  if (!isLayoutWithin(getType().getShape(), getMap().getStrides(), getMap().getOffset(),
+                      elementCount(getSource()))) {
+    return emitOpError() << getMap() << " does not place " << getType() << " within "
+                         << getSource().getType();
+  }
+  return success(succeeded(verifyOneElementType(*this, {getSource(), getResult()})) &&
+                 succeeded(verifyLayouts(*this)));
+}
+
+LogicalResult LaunchOp::verify() {
+  return success(llvm::all_of(getOutputsMutable(), [](OpOperand& output) {
+    return succeeded(verifyWritten(output));
+  }));
+}
+
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  auto definition = symbols.lookupNearestSymbolFrom<KernelOp>(*this, getKernelAttr());
+  if (!definition) return emitOpError() << getKernelAttr() << " is not an exec.kernel";
+  train::KernelView kernel = viewOf(definition);
+  if (getInputs().size() != kernel.body->getNumArguments()) {
+    return emitOpError() << getKernelAttr() << " takes " << kernel.body->getNumArguments()
+                         << " inputs, not " << getInputs().size();
+  }
+  SmallVector<Layout> layouts;
+  for (auto [index, input] : llvm::enumerate(getInputs())) {
+    layouts.push_back(placeOf(input).layout);
+    if (Shape needed = kernel.argumentShape(index); shapeOf(input) != ArrayRef(needed)) {
+      return emitOpError() << "input " << index << " must have the shape [" << needed << "]";
+    }
+  }
+  for (auto [index, output] : llvm::enumerate(getOutputs())) {
+    if (shapeOf(output) != kernel.space && Shape(shapeOf(output)) != kernel.rowShape()) {
+      return emitOpError() << "output " << index << " must have an element for each point or row";
+    }
+  }
+  return kernel.verifyUse(*this, getInputs(), layouts, getOutputs());
+}
+
+LogicalResult MatmulOp::verify() {
+  ArrayRef<int64_t> lhs = shapeOf(getLhs());
+  ArrayRef<int64_t> rhs = shapeOf(getRhs());
+  ArrayRef<int64_t> out = shapeOf(getOut());
+  bool fits = out.size() >= 2 && lhs.size() == out.size() && rhs.size() == out.size() &&
+              lhs.drop_back() == out.drop_back() && rhs.drop_back(2) == out.drop_back(2) &&
+              rhs.take_back(2) == ArrayRef<int64_t>({lhs.back(), out.back()}) &&
+              (!getBias() || shapeOf(getBias()) == out.take_back());
+  if (!fits) return emitOpError() << "has shapes that do not multiply: " << getOperandTypes();
+  if (elementCount(getLhs()) == 0 || elementCount(getRhs()) == 0) {
+    return emitOpError("cannot multiply empty matrices");
+  }
+  if (!getOut().getType().getElementType().isF32()) return emitOpError("multiplies f32 only");
+  return success(succeeded(verifyOneElementType(*this, getOperands())) &&
+                 succeeded(verifyLayouts(*this)) && succeeded(verifyWritten(getOutMutable())));
+}
+
+LogicalResult ScatterOp::verify() {
+  Shape target(shapeOf(getTarget()));
+  ArrayRef<int64_t> updates = shapeOf(getUpdates());
+  if (getAxis() < 0 || getAxis() >= std::ssize(target) || updates.size() != target.size()) {
+    return emitOpError() << "needs a target and updates of one rank, with an axis " << getAxis();
+  }
+  if (target[getAxis()] == 0 && elementCount(updates) != 0) {
+    return emitOpError("has no elements to update");
+  }
+  target[getAxis()] = updates[getAxis()];
+  if (updates != ArrayRef(target) || updates != shapeOf(getIndices())) {
+    return emitOpError() << "has shapes that do not fit: " << getOperandTypes();
+  }
+  Type index = getIndices().getType().getElementType();
+  if (!index.isInteger() || index.isInteger(1)) return emitOpError() << "cannot index by " << index;
+  return success(succeeded(verifyOneElementType(*this, {getTarget(), getUpdates()})) &&
+                 succeeded(verifyWritten(getTargetMutable())));
+}
+
+LogicalResult CopyOp::verify() { return verifyWritten(getDestinationMutable()); }
+
+LogicalResult AllreduceOp::verify() {
+  if (getView().getType().getElementType().isInteger(1)) return emitOpError("needs numbers");
+  return success(succeeded(train::verifyMeshAxis(*this, getAxis())) &&
+                 succeeded(verifyLayouts(*this)) && succeeded(verifyWritten(getViewMutable())));
+}
+
+LogicalResult ReportFaultOp::verify() { return verifyI64Scalar(*this, getCode()); }
+
+}  // namespace stepc::exec
