@@ -10,6 +10,9 @@
 
 namespace stepc::exec {
 
+/// The bytes that planned buffers and the slots of buckets are aligned to.
+inline constexpr int64_t kBufferAlignment = 256;
+
 /// Elements of a buffer, which is a program's argument or the result of any op but `exec.view`.
 struct Place {
   mlir::Value buffer;

@@ -1,0 +1,23 @@
+include "mlir/Pass/PassBase.td"
+
+def DecomposePass : Pass<"decompose", "::mlir::ModuleOp"> {
+  let summary = "Replaces named ops by primitives";
+  let description = [{
+    Expands every `Decomposable` op, again and again, until only primitives are left. Equal
+    subexpressions are then shared, which is how a backward op finds the statistics that its forward
+    op computed. Gradient requests, collectives and kernels are left alone.
+  }];
+}
+
+def FuseKernelsPass : Pass<"fuse-kernels", "::mlir::ModuleOp"> {
+  let summary = "Fuses pointwise ops, gathers and reductions into kernels";
+  let description = [{
+    A value is computed inside each kernel that uses it, unless loading it would move fewer bytes or
+    it is costly. Views on the way become index maps. Then kernels that cover the same points or the
+    same rows are merged, if one reads what the other writes at the same point, or both read one
+    tensor. A reduction with few rows is split in two, so that threads can share it.
+
+    No kernel is moved past a matrix product, and none produces gradients for two buckets. Matrix
+    products, scatters, concatenations and named ops are left alone.
+  }];
+}

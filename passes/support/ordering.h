@@ -1,0 +1,24 @@
+// Reordering the ops of a block.
+
+#ifndef STEPC_PASSES_SUPPORT_ORDERING_H_
+#define STEPC_PASSES_SUPPORT_ORDERING_H_
+
+#include "llvm/ADT/SmallVector.h"
+#include "mlir/IR/Block.h"
+#include "mlir/IR/Operation.h"
+
+namespace stepc {
+
+/// The operands of `op`, and the values from outside that its regions use.
+llvm::SmallVector<mlir::Value> valuesUsedBy(mlir::Operation* op);
+
+/// Moves each op that stands before one of its operands down to just after it, and nothing else.
+/// The uses must form no cycle.
+void restoreDominance(mlir::Block& block);
+
+/// Erases the ops of a block that have no effects and no uses, and those that only they used.
+void eraseDeadOps(mlir::Block& block);
+
+}  // namespace stepc
+
+#endif  // STEPC_PASSES_SUPPORT_ORDERING_H_
