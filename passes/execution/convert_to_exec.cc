@@ -1,0 +1,257 @@
+#include "dialects/train/collective_ops.h"
+#include "dialects/train/elementwise_ops.h"
+#include "dialects/train/indexing_ops.h"
+#include "dialects/train/layer_ops.h"
+#include "dialects/train/loop_ops.h"
+#include "dialects/train/shape_ops.h"
+#include "dialects/train/step_ops.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "passes/execution/kernel_library.h"
+#include "passes/execution/passes.h"
+#include "passes/execution/program_builder.h"
+#include "passes/fusion/decompose.h"
+#include "passes/fusion/kernel_formation.h"
+
+namespace stepc {
+
+#define GEN_PASS_DEF_CONVERTTOEXECPASS
+#include "passes/execution/passes.h.inc"
+
+using namespace mlir;
+using exec::Place;
+
+namespace {
+
+Place broadcast(const Place& place, ArrayRef<int64_t> shape) {
+  return {place.buffer, place.layout.broadcastTo(shape)};
+}
+
+/// Converts the ops of one step, in order, with one overload of `convert` for each primitive.
+class StepConverter {
+ public:
+  StepConverter(train::StepOp step, exec::ProgramOp program, KernelLibrary& kernels)
+      : program_(program), kernels_(kernels), builder_(program) {
+    for (BlockArgument input : step.getBody()->getArguments()) {
+      builder_.bind(input, program.getBody()->addArgument(
+                               ProgramBuilder::viewTypeOf(input.getType()), input.getLoc()));
+    }
+  }
+
+  LogicalResult convert(Block& block) {
+    using namespace train;
+    for (Operation& op : block) {
+      builder_.setLoc(op.getLoc());
+      LogicalResult converted =
+          TypeSwitch<Operation*, LogicalResult>(&op)
+              .Case<AllreduceOp, AxisIndexOp, CoalesceTensorOp, CommitOp, ConcatOp, ConstantOp,
+                    KernelOp, MatmulOp, MicroBatchOp, ReadOp, ReportFaultOp, ReturnOp, ScatterOp,
+                    Viewing, YieldOp>([&](auto primitive) {
+                convert(primitive);
+                return success();
+              })
+              .Case([&](MicroBatchesOp loop) { return convert(loop); })
+              .Default([](Operation* other) {
+                return other->emitOpError(
+                    "cannot be executed; `expand-minimize` and `autodiff` must run first");
+              });
+      if (failed(converted)) return failure();
+    }
+    return success();
+  }
+
+ private:
+  Value viewOf(Value tensor) { return builder_.view(builder_.placeOf(tensor)); }
+  Value denseViewOf(Value tensor) { return builder_.view(builder_.densePlaceOf(tensor)); }
+  static exec::ViewType viewTypeOf(Value tensor) {
+    return ProgramBuilder::viewTypeOf(tensor.getType());
+  }
+
+  void convert(train::ReadOp op) {
+    builder_.bind(op, builder_.state(op.getStateAttr(), op.getType()));
+  }
+
+  void convert(train::CommitOp op) { commits_.push_back(op); }
+
+  void convert(train::ReturnOp op) {
+    for (auto [index, value] : llvm::enumerate(op.getValues())) {
+      builder_.setLoc(value.getLoc());
+      Value result = builder_.create<exec::ResultOp>(viewTypeOf(value), index);
+      builder_.copy(builder_.placeOf(value), exec::placeOf(result));
+    }
+    SmallVector<Place> values;
+    SmallVector<Place> states;
+    for (train::CommitOp commit : commits_) {
+      values.push_back(builder_.placeOf(commit.getValue()));
+      states.push_back(builder_.state(commit.getStateAttr(), commit.getValue().getType()));
+    }
+    builder_.setLoc(op.getLoc());
+    builder_.copyAll(values, states);
+  }
+
+  void convert(train::ReportFaultOp op) {
+    builder_.create<exec::ReportFaultOp>(viewOf(op.getCode()), op.getChecks());
+  }
+
+  void convert(train::ConstantOp op) {
+    auto elements = cast<DenseElementsAttr>(op.getValue());
+    if (elements.isSplat() && !elements.empty()) {
+      elements = elements.resizeSplat(elements.getType().clone(ArrayRef<int64_t>()));
+    }
+    Value buffer =
+        builder_.create<exec::ConstantOp>(ProgramBuilder::viewTypeOf(elements.getType()), elements);
+    builder_.bind(op, broadcast(exec::placeOf(buffer), shapeOf(op)));
+  }
+
+  void convert(train::AxisIndexOp op) {
+    builder_.bind(op, builder_.create<exec::AxisIndexOp>(viewTypeOf(op), op.getAxis()));
+  }
+
+  void convert(train::Viewing op) {
+    builder_.bind(op->getResult(0), builder_.placeThrough(op.getLayout(), op->getOperand(0)));
+  }
+
+  void convert(train::KernelOp op) {
+    SmallVector<Value> inputs;
+    for (auto [input, layout] : llvm::zip(op.getInputs(), train::inputLayouts(op))) {
+      inputs.push_back(builder_.view(builder_.placeThrough(layout, input)));
+    }
+    SmallVector<Value> outputs;
+    for (Value output : op.getOutputs()) {
+      bool byRow = elementCount(output) != elementCount(op.getSpace());
+      Shape shape = byRow ? train::viewOf(op).rowShape() : Shape(op.getSpace());
+      outputs.push_back(builder_.view({builder_.allocate(output).buffer, Layout::dense(shape)}));
+    }
+    builder_.create<exec::LaunchOp>(kernels_.define(op, program_), inputs, outputs);
+  }
+
+  /// A matrix operand, broadcast to the result's batch.
+  Value matrixOf(Value tensor, ArrayRef<int64_t> batch) {
+    Place place = builder_.placeOf(tensor);
+    if (!exec::isStoredByRows(place.layout) && !exec::isStoredByColumns(place.layout)) {
+      place = builder_.densePlaceOf(tensor);
+    }
+    Shape shape(batch);
+    llvm::append_range(shape, shapeOf(tensor).take_back(2));
+    return builder_.view(broadcast(place, shape));
+  }
+
+  void convert(train::MatmulOp op) {
+    ArrayRef<int64_t> shape = shapeOf(op);
+    Value lhs = matrixOf(op.getLhs(), shape.drop_back(2));
+    Value rhs = matrixOf(op.getRhs(), shape.drop_back(2));
+    Place out = builder_.allocate(op);
+    Value addend = op.getAddend();
+    Value bias;
+    // An addend as large as the result may be an accumulator, which is better updated in place.
+    if (addend && elementCount(addend) == shape.back() &&
+        elementCount(addend) < elementCount(shape) &&
+        (shapeOf(addend).empty() || shapeOf(addend).back() == shape.back())) {
+      Place row = builder_.densePlaceOf(addend);
+      bias = builder_.view({row.buffer, Layout::dense(shape.take_back(), row.layout.offset())});
+    } else if (addend) {
+      builder_.copy(broadcast(builder_.placeOf(addend), shape), out);
+    }
+    builder_.create<exec::MatmulOp>(lhs, rhs, out.buffer, bias, /*accumulate=*/addend && !bias);
+  }
+
+  void convert(train::ScatterOp op) {
+    Place target = builder_.duplicate(builder_.placeOf(op.getInput()));
+    builder_.bind(op, target);
+    Value indices =
+        builder_.view(broadcast(builder_.placeOf(op.getIndices()), shapeOf(op.getUpdates())));
+    builder_.create<exec::ScatterOp>(op.getMode(), target.buffer, indices, viewOf(op.getUpdates()),
+                                     op.getAxis());
+  }
+
+  void convert(train::ConcatOp op) {
+    Place whole = builder_.allocate(op);
+    int64_t start = 0;
+    for (Value input : op.getInputs()) {
+      int64_t extent = shapeOf(input)[op.getAxis()];
+      builder_.copy(builder_.placeOf(input),
+                    {whole.buffer, whole.layout.sliced(op.getAxis(), start, extent)});
+      start += extent;
+    }
+  }
+
+  void convert(train::CoalesceTensorOp op) {
+    SmallVector<int64_t> sizes;
+    SmallVector<Value> inputs;
+    for (Value input : op.getInputs()) {
+      sizes.push_back(elementCount(input));
+      inputs.push_back(denseViewOf(input));
+    }
+    builder_.bind(op, builder_.create<exec::CoalesceTensorOp>(viewTypeOf(op), op.getOffsets(),
+                                                              sizes, inputs, /*offset=*/nullptr));
+  }
+
+  void convert(train::AllreduceOp op) {
+    Value input = op.getInput();
+    Place place = builder_.placeOf(input);
+    bool isOwnBucket = input.hasOneUse() && input.getDefiningOp<train::CoalesceTensorOp>();
+    if (!isOwnBucket) place = builder_.duplicate(place);
+    builder_.bind(op, place);
+    builder_.create<exec::WaitOp>(builder_.create<exec::AllreduceOp>(
+        builder_.getType<exec::CompletionType>(), op.getReduction(), place.buffer, op.getAxis()));
+  }
+
+  /// The loop's results are in the buffers that carry its values and collect its pieces.
+  LogicalResult convert(train::MicroBatchesOp op) {
+    for (Value result : op.getResults()) builder_.allocate(result);
+    for (auto [initial, carried, result] :
+         llvm::zip(op.getInitial(), op.getBody()->getArguments(), op.getResults())) {
+      builder_.copy(builder_.placeOf(initial), builder_.placeOf(result));
+      builder_.bind(carried, builder_.placeOf(result));
+    }
+    for (auto piece : op.getOps<train::MicroBatchOp>()) builder_.densePlaceOf(piece.getInput());
+    auto loop = builder_.create<exec::MicroBatchesOp>(op.getCount());
+    OpBuilder::InsertionGuard guard(builder_);
+    builder_.createBlock(&loop.getRegion());
+    return convert(*op.getBody());
+  }
+
+  Value pieceOf(Value whole, Value likePiece) {
+    return builder_.create<exec::MicroBatchOp>(viewTypeOf(likePiece), denseViewOf(whole));
+  }
+
+  void convert(train::MicroBatchOp op) { builder_.bind(op, pieceOf(op.getInput(), op)); }
+
+  void convert(train::YieldOp op) {
+    Operation* loop = op->getParentOp();
+    SmallVector<Place> values;
+    SmallVector<Place> destinations;
+    for (auto [value, result] : llvm::zip(op.getValues(), loop->getResults())) {
+      bool isCarried = result.getResultNumber() < loop->getNumOperands();
+      values.push_back(builder_.placeOf(value));
+      destinations.push_back(isCarried ? builder_.placeOf(result)
+                                       : exec::placeOf(pieceOf(result, value)));
+    }
+    builder_.copyAll(values, destinations);
+  }
+
+  exec::ProgramOp program_;
+  KernelLibrary& kernels_;
+  ProgramBuilder builder_;
+  SmallVector<train::CommitOp> commits_;
+};
+
+struct ConvertToExecPass : impl::ConvertToExecPassBase<ConvertToExecPass> {
+  void runOnOperation() override {
+    KernelLibrary kernels(getOperation());
+    for (auto step : llvm::make_early_inc_range(getOperation().getOps<train::StepOp>())) {
+      decompose(step);
+      formKernels(step, Fusion::None);
+      auto program = OpBuilder(step).create<exec::ProgramOp>(
+          step.getLoc(), step.getSymNameAttr(), step.getInputNames(), /*arena_bytes=*/nullptr);
+      program.getRegion().emplaceBlock();
+      if (failed(StepConverter(step, program, kernels).convert(*step.getBody()))) {
+        program.erase();
+        return signalPassFailure();
+      }
+      step.erase();
+    }
+  }
+};
+
+}  // namespace
+}  // namespace stepc
