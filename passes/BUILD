@@ -1,0 +1,21 @@
+load("//bazel:mlir.bzl", "mlir_cc_library")
+
+mlir_cc_library(
+    name = "passes",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//compiler:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//passes/cost",
+        "//passes/execution",
+        "//passes/fusion",
+        "//passes/gradient",
+        "//passes/parallel",
+        "//passes/safety",
+        "//passes/verification",
+    ],
+)

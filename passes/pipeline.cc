@@ -1,0 +1,73 @@
+#include "passes/pipeline.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "passes/execution/passes.h"
+#include "passes/fusion/passes.h"
+#include "passes/gradient/passes.h"
+#include "passes/parallel/passes.h"
+#include "passes/safety/passes.h"
+#include "passes/verification/passes.h"
+
+namespace stepc {
+namespace {
+
+std::vector<PipelineStage> allStages(const PipelineOptions& options) {
+  using enum PipelineStage::Purpose;
+  std::vector<PipelineStage> stages;
+  auto add = [&](PipelineStage::Purpose purpose, std::unique_ptr<mlir::Pass> pass) {
+    stages.push_back({purpose, std::move(pass)});
+  };
+  // Commands that arrive written must be safe as they are, before any pass reorders them.
+  add(Lowers, createVerifySchedulePass());
+  if (options.ranks != 0) add(Completes, createSetRanksPass({options.ranks}));
+  add(Completes, createExpandMinimizePass());
+
+  // These read the forward program: the user's own indices, the form of the loss, and which values
+  // are gradients.
+  add(Completes, createCheckIndicesPass());
+  if (options.combine == Combine::WholeBatch)
+    add(Completes, createWeighLossPass({options.accumulate}));
+  add(Completes, createInsertAllreducePass({options.accumulate}));
+  add(Lowers, createAutodiffPass());
+  add(Completes, createAccumulatePass({options.accumulate}));
+  // After the loop is made, so that a fault in any micro-batch undoes them all.
+  add(Completes, createGuardStatePass());
+
+  // Before fusion, which then keeps the producers of different buckets apart.
+  add(Optimises, createFuseAllreducePass({options.bucketBytes, options.bucketCount, options.link}));
+  add(Lowers, createDecomposePass());
+  add(Optimises, createFuseKernelsPass());
+
+  add(Lowers, createConvertToExecPass());
+  // First, so that a gradient that is built up in place moves into its slot as one buffer.
+  add(Optimises, createElideCopiesPass());
+  add(Optimises, createHoistCoalesceTensorPass());
+  // Before planning, while only true dependences constrain the order.
+  add(Optimises, createOverlapCommunicationPass());
+  add(Lowers, createPlanMemoryPass());
+  add(Lowers, createVerifySchedulePass());
+  return stages;
+}
+
+}  // namespace
+
+llvm::Expected<std::vector<PipelineStage>> buildPipeline(const PipelineOptions& options) {
+  std::vector<PipelineStage> stages = allStages(options);
+  std::vector<llvm::StringRef> optional;
+  for (const PipelineStage& stage : stages) {
+    if (stage.purpose == PipelineStage::Purpose::Optimises)
+      optional.push_back(stage.pass->getArgument());
+  }
+  for (const std::string& name : options.disabled) {
+    if (llvm::is_contained(optional, name)) continue;
+    return llvm::createStringError(llvm::formatv(
+        "cannot disable '{0}'; the optimising passes are {1}", name, llvm::join(optional, ", ")));
+  }
+  std::erase_if(stages, [&](const PipelineStage& stage) {
+    return options.disabled.contains(stage.pass->getArgument().str());
+  });
+  return stages;
+}
+
+}  // namespace stepc

@@ -1,0 +1,15 @@
+load("//bazel:mlir.bzl", "mlir_cc_binary")
+
+package(default_visibility = [
+    "//:__pkg__",
+    "//tests:__subpackages__",
+])
+
+mlir_cc_binary(
+    name = "stepc-opt",
+    srcs = ["stepc_opt.cc"],
+    deps = [
+        "//compiler/codegen",
+        "//passes",
+    ],
+)
