@@ -50,4 +50,9 @@ int worldSize(const ArtifactT& artifact) {
   return size;
 }
 
+std::string locationPrefix(const ArtifactT& artifact, int location) {
+  if (location < 0 || artifact.locations[location].empty()) return "";
+  return artifact.locations[location] + ": ";
+}
+
 }  // namespace stepc::artifact

@@ -1,4 +1,4 @@
-// Sizes and names of the artifact's element types and tensors.
+// Sizes and names of what an artifact's tables hold.
 
 #ifndef STEPC_RUNTIME_ARTIFACT_TENSORS_H_
 #define STEPC_RUNTIME_ARTIFACT_TENSORS_H_
@@ -31,6 +31,9 @@ int64_t elementCount(const TensorT& tensor);
 
 /// The number of ranks in the mesh.
 int worldSize(const ArtifactT& artifact);
+
+/// "file:line:column: ", to start a message with, or empty if the position is unknown.
+std::string locationPrefix(const ArtifactT& artifact, int location);
 
 }  // namespace stepc::artifact
 

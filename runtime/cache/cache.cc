@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <functional>
 #include <system_error>
 #include <thread>
@@ -18,6 +17,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "runtime/artifact/format.h"
+#include "runtime/support/environment.h"
 #include "runtime/support/files.h"
 #include "runtime/support/status.h"
 
@@ -30,15 +30,12 @@ using namespace std::chrono_literals;
 constexpr std::string_view kEntrySuffix = ".stepc-cached";
 constexpr std::string_view kLockSuffix = ".stepc-lock";
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 fs::path directoryFromEnvironment() {
-  if (auto path = variable("STEPC_CACHE_DIR"); !path.empty()) return path;
-  if (auto path = variable("XDG_CACHE_HOME"); !path.empty()) return fs::path(path) / "stepc";
-  if (auto path = variable("HOME"); !path.empty()) return fs::path(path) / ".cache/stepc";
+  if (auto path = environmentVariable("STEPC_CACHE_DIR"); !path.empty()) return path;
+  if (auto path = environmentVariable("XDG_CACHE_HOME"); !path.empty())
+    return fs::path(path) / "stepc";
+  if (auto path = environmentVariable("HOME"); !path.empty())
+    return fs::path(path) / ".cache/stepc";
   return {};
 }
 
@@ -142,7 +139,7 @@ Cache::Cache(Options options) : options_(std::move(options)) {}
 
 Cache Cache::fromEnvironment() {
   Cache cache({.directory = directoryFromEnvironment()});
-  std::string_view limit = variable("STEPC_CACHE_LIMIT_MB");
+  std::string_view limit = environmentVariable("STEPC_CACHE_LIMIT_MB");
   if (uint32_t megabytes = 0; absl::SimpleAtoi(limit, &megabytes)) {
     cache.options_.limitBytes = uint64_t{megabytes} << 20;
   } else if (!limit.empty()) {

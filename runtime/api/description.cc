@@ -1,0 +1,46 @@
+#include "runtime/api/description.h"
+
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "nlohmann/json.hpp"
+#include "runtime/artifact/tensors.h"
+
+namespace stepc {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json toJson(const artifact::TensorT& tensor) {
+  return {
+      {"name", tensor.name}, {"type", artifact::typeName(tensor.type)}, {"shape", tensor.shape}};
+}
+
+Json toJson(const artifact::StateT& state) {
+  Json json = toJson(*state.tensor);
+  json["kind"] = absl::AsciiStrToLower(EnumNameStateKind(state.kind));
+  json["written"] = state.written;
+  return json;
+}
+
+Json toJson(const artifact::MeshAxisT& axis) { return {{"name", axis.name}, {"size", axis.size}}; }
+
+Json toArray(const auto& table) {
+  Json array = Json::array();
+  for (const auto& entry : table) array.push_back(toJson(*entry));
+  return array;
+}
+
+}  // namespace
+
+std::string describe(const artifact::ArtifactT& artifact) {
+  Json report = Json::parse(artifact.report, nullptr, /*allow_exceptions=*/false);
+  Json json = {{"states", toArray(artifact.states)},
+               {"inputs", toArray(artifact.inputs)},
+               {"results", toArray(artifact.results)},
+               {"mesh", toArray(artifact.mesh)},
+               {"report", report.is_object() ? std::move(report) : Json::object()}};
+  return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+}  // namespace stepc

@@ -1,0 +1,187 @@
+#include "runtime/include/stepc/runtime.h"
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <memory>
+#include <new>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/base/no_destructor.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "runtime/api/description.h"
+#include "runtime/artifact/format.h"
+#include "runtime/collectives/host_communicator.h"
+#include "runtime/collectives/mpi_communicator.h"
+#include "runtime/executor/executor.h"
+#include "runtime/support/status.h"
+
+struct stepc_error {
+  std::string message;
+};
+
+struct stepc_artifact {
+  std::shared_ptr<const stepc::artifact::ArtifactT> contents;
+  std::string description;
+};
+
+struct stepc_communicator {
+  std::unique_ptr<stepc::Communicator> impl;
+};
+
+struct stepc_executor {
+  std::unique_ptr<stepc::Executor> impl;
+};
+
+namespace stepc {
+namespace {
+
+/// Needs no memory to be reported.
+stepc_error* outOfMemory() {
+  static absl::NoDestructor<stepc_error> error(stepc_error{"out of memory"});
+  return error.get();
+}
+
+/// The border between statuses and exceptions inside, and errors outside.
+template <typename Body>
+stepc_error* guard(const Body& body) {
+  try {
+    try {
+      absl::Status status = body();
+      return status.ok() ? nullptr : new stepc_error{std::string(status.message())};
+    } catch (const std::exception& exception) {
+      return new stepc_error{std::string("internal error: ") + exception.what()};
+    }
+  } catch (const std::bad_alloc&) {
+    return outOfMemory();
+  }
+}
+
+absl::Status checkNotNull(const void* pointer, std::string_view name) {
+  return pointer ? absl::OkStatus() : invalidArgument("`", name, "` is null");
+}
+
+/// Stores a new handle of what `make` returns, or null if that fails.
+template <typename Handle, typename Make>
+stepc_error* create(Handle** handle, const Make& make) {
+  return guard([&]() -> absl::Status {
+    if (!handle) return invalidArgument("there is nowhere to store the result");
+    *handle = nullptr;
+    STEPC_ASSIGN_OR_RETURN(auto contents, make());
+    *handle = new Handle{std::move(contents)};
+    return absl::OkStatus();
+  });
+}
+
+/// Fields that the caller's header did not have yet are zero.
+template <typename Struct>
+absl::StatusOr<Struct> readStruct(const Struct* given, std::string_view name) {
+  Struct copy{};
+  if (!given) return copy;
+  if (given->struct_size == 0) return invalidArgument("`", name, "` has no struct_size");
+  std::memcpy(&copy, given, std::min(given->struct_size, sizeof copy));
+  return copy;
+}
+
+absl::StatusOr<std::span<const Buffer>> readBuffers(const stepc_buffer* buffers, size_t count,
+                                                    std::string_view name) {
+  if (count > 0) STEPC_RETURN_IF_ERROR(checkNotNull(buffers, name));
+  return std::span(buffers, count);
+}
+
+}  // namespace
+}  // namespace stepc
+
+using namespace stepc;
+
+int32_t stepc_runtime_api_version() { return STEPC_RUNTIME_API_VERSION; }
+
+const char* stepc_error_message(const stepc_error* error) {
+  return error ? error->message.c_str() : "";
+}
+
+void stepc_error_destroy(stepc_error* error) {
+  if (error != outOfMemory()) delete error;
+}
+
+stepc_error* stepc_artifact_load(const void* bytes, size_t size, stepc_artifact** artifact) {
+  return create(artifact, [&]() -> absl::StatusOr<stepc_artifact> {
+    if (size > 0) STEPC_RETURN_IF_ERROR(checkNotNull(bytes, "bytes"));
+    STEPC_ASSIGN_OR_RETURN(auto contents, artifact::parse({static_cast<const char*>(bytes), size}));
+    std::string description = describe(*contents);
+    return stepc_artifact{std::move(contents), std::move(description)};
+  });
+}
+
+void stepc_artifact_destroy(stepc_artifact* artifact) { delete artifact; }
+
+const char* stepc_artifact_describe(const stepc_artifact* artifact) {
+  return artifact ? artifact->description.c_str() : "{}";
+}
+
+stepc_error* stepc_communicator_create_host(const stepc_host_collectives* collectives,
+                                            stepc_communicator** communicator) {
+  return create(communicator, [&]() -> absl::StatusOr<std::unique_ptr<Communicator>> {
+    STEPC_ASSIGN_OR_RETURN(stepc_host_collectives host, readStruct(collectives, "collectives"));
+    return createHostCommunicator(host);
+  });
+}
+
+stepc_error* stepc_communicator_create_mpi(stepc_communicator** communicator) {
+  return create(communicator, [] { return createMpiCommunicator(); });
+}
+
+int32_t stepc_communicator_rank(const stepc_communicator* communicator) {
+  return communicator ? communicator->impl->rank() : 0;
+}
+
+int32_t stepc_communicator_world_size(const stepc_communicator* communicator) {
+  return communicator ? communicator->impl->worldSize() : 1;
+}
+
+void stepc_communicator_destroy(stepc_communicator* communicator) { delete communicator; }
+
+stepc_error* stepc_executor_create(const stepc_artifact* artifact,
+                                   const stepc_executor_options* options,
+                                   stepc_executor** executor) {
+  return create(executor, [&]() -> absl::StatusOr<std::unique_ptr<Executor>> {
+    STEPC_RETURN_IF_ERROR(checkNotNull(artifact, "artifact"));
+    STEPC_ASSIGN_OR_RETURN(stepc_executor_options given, readStruct(options, "options"));
+    Communicator* communicator = given.communicator ? given.communicator->impl.get() : nullptr;
+    return Executor::create(artifact->contents,
+                            {communicator, given.threads, given.timeout_seconds});
+  });
+}
+
+void stepc_executor_destroy(stepc_executor* executor) { delete executor; }
+
+stepc_error* stepc_executor_bind_state(stepc_executor* executor, const stepc_buffer* states,
+                                       size_t count) {
+  return guard([&]() -> absl::Status {
+    STEPC_RETURN_IF_ERROR(checkNotNull(executor, "executor"));
+    STEPC_ASSIGN_OR_RETURN(auto buffers, readBuffers(states, count, "states"));
+    return executor->impl->bindState(buffers);
+  });
+}
+
+stepc_error* stepc_executor_broadcast_state(stepc_executor* executor) {
+  return guard([&]() -> absl::Status {
+    STEPC_RETURN_IF_ERROR(checkNotNull(executor, "executor"));
+    return executor->impl->broadcastState();
+  });
+}
+
+stepc_error* stepc_executor_run(stepc_executor* executor, const stepc_buffer* inputs,
+                                size_t input_count, const stepc_buffer* results,
+                                size_t result_count) {
+  return guard([&]() -> absl::Status {
+    STEPC_RETURN_IF_ERROR(checkNotNull(executor, "executor"));
+    STEPC_ASSIGN_OR_RETURN(auto inputBuffers, readBuffers(inputs, input_count, "inputs"));
+    STEPC_ASSIGN_OR_RETURN(auto resultBuffers, readBuffers(results, result_count, "results"));
+    return executor->impl->run(inputBuffers, resultBuffers);
+  });
+}

@@ -1,0 +1,56 @@
+package(default_visibility = [
+    "//runtime:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+cc_library(
+    name = "collectives",
+    srcs = [
+        "calibration.cc",
+        "collective_stream.cc",
+        "communicator.cc",
+        "reduce.cc",
+    ],
+    hdrs = [
+        "calibration.h",
+        "collective_stream.h",
+        "communicator.h",
+        "reduce.h",
+    ],
+    deps = [
+        "//runtime/artifact",
+        "//runtime/support",
+        "@toolchain//:absl",
+    ],
+)
+
+cc_library(
+    name = "host",
+    srcs = ["host_communicator.cc"],
+    hdrs = ["host_communicator.h"],
+    deps = [
+        ":collectives",
+        "//runtime:header",
+        "//runtime/support",
+        "@toolchain//:absl",
+    ],
+)
+
+cc_library(
+    name = "mpi",
+    srcs = [
+        "mpi_channel.cc",
+        "mpi_channel.h",
+        "mpi_communicator.cc",
+        "mpi_session.cc",
+        "mpi_session.h",
+    ],
+    hdrs = ["mpi_communicator.h"],
+    deps = [
+        ":collectives",
+        "//runtime/artifact",
+        "//runtime/support",
+        "@toolchain//:absl",
+    ],
+)

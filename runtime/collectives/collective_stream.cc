@@ -1,0 +1,97 @@
+#include "runtime/collectives/collective_stream.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/memory/memory.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "runtime/artifact/tensors.h"
+#include "runtime/support/status.h"
+
+namespace stepc {
+namespace {
+
+Group groupAlong(const artifact::ArtifactT& artifact, int axis, int rank) {
+  int stride = 1;
+  for (size_t inner = axis + 1; inner < artifact.mesh.size(); ++inner) {
+    stride *= artifact.mesh[inner]->size;
+  }
+  int first = rank - static_cast<int>(meshPosition(artifact, rank)[axis]) * stride;
+  Group group{.axis = axis, .ranks = {}};
+  for (int i = 0; i < artifact.mesh[axis]->size; ++i) group.ranks.push_back(first + i * stride);
+  return group;
+}
+
+}  // namespace
+
+std::vector<int64_t> meshPosition(const artifact::ArtifactT& artifact, int rank) {
+  std::vector<int64_t> position(artifact.mesh.size());
+  for (size_t axis = position.size(); axis-- > 0;) {
+    position[axis] = rank % artifact.mesh[axis]->size;
+    rank /= artifact.mesh[axis]->size;
+  }
+  return position;
+}
+
+std::vector<const artifact::AllreduceT*> scheduledAllreduces(const artifact::ArtifactT& artifact) {
+  std::vector<const artifact::AllreduceT*> allreduces;
+  for (const artifact::Task& task : artifact.schedule) {
+    for (const auto& command : artifact.programs[task.program()]->commands) {
+      if (const auto* allreduce = command->action.AsAllreduce()) allreduces.push_back(allreduce);
+    }
+  }
+  return allreduces;
+}
+
+CollectiveStream::CollectiveStream(const artifact::ArtifactT& artifact, Communicator* communicator,
+                                   Seconds timeout)
+    : artifact_(artifact),
+      communicator_(communicator),
+      timeout_(timeout),
+      groups_(artifact.mesh.size()),
+      inFlight_(artifact.completions) {}
+
+absl::StatusOr<std::unique_ptr<CollectiveStream>> CollectiveStream::create(
+    const artifact::ArtifactT& artifact, Communicator* communicator, Seconds timeout) {
+  auto stream = absl::WrapUnique(new CollectiveStream(artifact, communicator, timeout));
+  for (const artifact::AllreduceT* allreduce : scheduledAllreduces(artifact)) {
+    Group& group = stream->groups_[allreduce->axis];
+    if (artifact.mesh[allreduce->axis]->size == 1 || !group.ranks.empty()) continue;
+    group = groupAlong(artifact, allreduce->axis, communicator->rank());
+    STEPC_RETURN_IF_ERROR(communicator->prepare(group, artifact.completions));
+  }
+  return stream;
+}
+
+absl::Status CollectiveStream::start(const artifact::AllreduceT& allreduce, void* buffer,
+                                     int location) {
+  ++started_;
+  const Group& group = groups_[allreduce.axis];
+  if (group.ranks.empty() || allreduce.count == 0) return absl::OkStatus();
+  InFlight& inFlight = inFlight_[allreduce.completion] = {&allreduce, location, started_};
+  Collective collective{Collective::Kind::kAllreduce, allreduce.type, allreduce.reduction, buffer,
+                        allreduce.count};
+  return blame(inFlight, communicator_->start(group, collective, allreduce.completion));
+}
+
+absl::Status CollectiveStream::wait(int completion) {
+  InFlight inFlight = std::exchange(inFlight_[completion], {});
+  if (!inFlight.allreduce) return absl::OkStatus();
+  return blame(inFlight, communicator_->wait(completion, timeout_));
+}
+
+absl::Status CollectiveStream::blame(const InFlight& collective, const absl::Status& status) {
+  if (status.ok()) return status;
+  failed_ = true;
+  const artifact::AllreduceT& allreduce = *collective.allreduce;
+  std::string name = absl::StrFormat(
+      "collective %d of %d (allreduce %s of %d x %s over axis '%s') failed on rank %d",
+      collective.ordinal, scheduledAllreduces(artifact_).size(),
+      absl::AsciiStrToLower(EnumNameReduction(allreduce.reduction)), allreduce.count,
+      artifact::typeName(allreduce.type), artifact_.mesh[allreduce.axis]->name,
+      communicator_->rank());
+  return withContext(status, artifact::locationPrefix(artifact_, collective.location), name);
+}
+
+}  // namespace stepc

@@ -1,0 +1,64 @@
+// The collectives of one step on one rank: their groups, their time limit and their names.
+
+#ifndef STEPC_RUNTIME_COLLECTIVES_COLLECTIVE_STREAM_H_
+#define STEPC_RUNTIME_COLLECTIVES_COLLECTIVE_STREAM_H_
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "runtime/artifact/artifact_generated.h"
+#include "runtime/collectives/communicator.h"
+
+namespace stepc {
+
+/// The position of `rank` along each axis of the artifact's mesh.
+std::vector<int64_t> meshPosition(const artifact::ArtifactT& artifact, int rank);
+
+/// Every allreduce of a step, in the order in which they start.
+std::vector<const artifact::AllreduceT*> scheduledAllreduces(const artifact::ArtifactT& artifact);
+
+class CollectiveStream {
+ public:
+  /// Prepares a group for each axis that the step uses and that has several ranks. `communicator`
+  /// fits the mesh, and may be null if that has one rank. Both it and `artifact` outlive the
+  /// result.
+  static absl::StatusOr<std::unique_ptr<CollectiveStream>> create(
+      const artifact::ArtifactT& artifact, Communicator* communicator, Seconds timeout);
+
+  void beginStep() { started_ = 0; }
+  absl::Status start(const artifact::AllreduceT& allreduce, void* buffer, int location);
+  absl::Status wait(int completion);
+
+  /// Whether a failure has left buffers in the transport's hands.
+  bool failed() const { return failed_; }
+
+ private:
+  struct InFlight {
+    const artifact::AllreduceT* allreduce = nullptr;
+    int location = -1;
+    int ordinal = 0;
+  };
+
+  CollectiveStream(const artifact::ArtifactT& artifact, Communicator* communicator,
+                   Seconds timeout);
+
+  /// Names the collective in an error.
+  absl::Status blame(const InFlight& collective, const absl::Status& status);
+
+  const artifact::ArtifactT& artifact_;
+  Communicator* communicator_;
+  Seconds timeout_;
+  /// By axis; empty where there is nothing to do.
+  std::vector<Group> groups_;
+  /// By completion.
+  std::vector<InFlight> inFlight_;
+  int started_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace stepc
+
+#endif  // STEPC_RUNTIME_COLLECTIVES_COLLECTIVE_STREAM_H_

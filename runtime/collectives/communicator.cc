@@ -1,0 +1,77 @@
+#include "runtime/collectives/communicator.h"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+#include <string_view>
+#include <utility>
+
+#include "absl/debugging/leak_check.h"
+#include "absl/strings/numbers.h"
+#include "runtime/support/environment.h"
+#include "runtime/support/status.h"
+
+namespace stepc {
+
+absl::StatusOr<Seconds> collectiveTimeout(double seconds) {
+  constexpr double kDefault = 600;
+  // As good as for ever, and still a time that a clock can hold.
+  constexpr double kLongest = 1e8;
+  if (seconds == 0) {
+    std::string_view setting = environmentVariable("STEPC_TIMEOUT");
+    if (setting.empty()) return Seconds(kDefault);
+    if (!absl::SimpleAtod(setting, &seconds) || !(seconds > 0)) {
+      return invalidArgument("STEPC_TIMEOUT is '", setting, "', not a positive number of seconds");
+    }
+  }
+  if (!(seconds > 0)) return invalidArgument("the timeout must be positive, not ", seconds);
+  return Seconds(std::min(seconds, kLongest));
+}
+
+Communicator::Communicator(int rank, int worldSize) : rank_(rank) {
+  world_.ranks.resize(worldSize);
+  std::iota(world_.ranks.begin(), world_.ranks.end(), 0);
+}
+
+absl::Status Communicator::health() const {
+  if (failure_.ok()) return absl::OkStatus();
+  return failedPrecondition("the ranks are out of step since an earlier collective failed (",
+                            failure_.message(), "); restart the job");
+}
+
+absl::Status Communicator::prepare(const Group& group, int tickets) {
+  STEPC_RETURN_IF_ERROR(health());
+  return doPrepare(group, tickets);
+}
+
+absl::Status Communicator::start(const Group& group, const Collective& collective, int ticket) {
+  STEPC_RETURN_IF_ERROR(health());
+  return failure_ = doStart(group, collective, ticket);
+}
+
+absl::Status Communicator::wait(int ticket, Seconds timeout) {
+  STEPC_RETURN_IF_ERROR(health());
+  return failure_ = doWait(ticket, timeout);
+}
+
+absl::Status Communicator::runOnEveryRank(const Collective& collective, Seconds timeout) {
+  if (worldSize() == 1 || collective.count == 0) return health();
+  STEPC_RETURN_IF_ERROR(prepare(world_, /*tickets=*/1));
+  STEPC_RETURN_IF_ERROR(start(world_, collective, /*ticket=*/0));
+  return wait(/*ticket=*/0, timeout);
+}
+
+absl::StatusOr<std::vector<int64_t>> Communicator::maximum(std::span<const int64_t> values,
+                                                           Seconds timeout) {
+  auto buffer = std::make_unique<std::vector<int64_t>>(values.begin(), values.end());
+  absl::Status status = runOnEveryRank({.type = artifact::ElementType::I64,
+                                        .reduction = artifact::Reduction::Max,
+                                        .buffer = buffer->data(),
+                                        .count = std::ssize(values)},
+                                       timeout);
+  if (status.ok()) return std::move(*buffer);
+  absl::IgnoreLeak(buffer.release());  // The transport may still write to it.
+  return status;
+}
+
+}  // namespace stepc

@@ -1,0 +1,86 @@
+// The interface to every transport of collectives.
+
+#ifndef STEPC_RUNTIME_COLLECTIVES_COMMUNICATOR_H_
+#define STEPC_RUNTIME_COLLECTIVES_COMMUNICATOR_H_
+
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "runtime/artifact/artifact_generated.h"
+
+namespace stepc {
+
+using Seconds = std::chrono::duration<double>;
+
+/// The time limit of a collective: `seconds`, or if that is 0 then $STEPC_TIMEOUT, or 600.
+absl::StatusOr<Seconds> collectiveTimeout(double seconds = 0);
+
+/// The ranks that take part in a collective.
+struct Group {
+  static constexpr int kEveryRank = -1;
+
+  /// The mesh axis along which the ranks lie.
+  int axis = kEveryRank;
+  /// Ascending.
+  std::vector<int> ranks;
+
+  bool operator==(const Group&) const = default;
+};
+
+/// One collective, in place.
+struct Collective {
+  enum class Kind { kAllreduce, kBroadcast /* from the group's first rank */ };
+
+  Kind kind = Kind::kAllreduce;
+  artifact::ElementType type = artifact::ElementType::F32;
+  artifact::Reduction reduction = artifact::Reduction::Sum;
+  void* buffer = nullptr;
+  int64_t count = 0;
+};
+
+/// The ranks of a job. The members of a group start the same collectives in the same order, and
+/// these then progress in the background. The first failure is final: every later call is refused,
+/// and the transport may never let go of the buffers that were in flight.
+class Communicator {
+ public:
+  virtual ~Communicator() = default;
+
+  int rank() const { return rank_; }
+  int worldSize() const { return static_cast<int>(world_.ranks.size()); }
+  const Group& world() const { return world_; }
+
+  /// Ok until a collective has failed.
+  absl::Status health() const;
+
+  /// Sets up for collectives in `group` with tickets below `tickets`, after which starting and
+  /// waiting allocate nothing. It does not communicate.
+  absl::Status prepare(const Group& group, int tickets);
+  /// `ticket` is unique among the collectives in flight.
+  absl::Status start(const Group& group, const Collective& collective, int ticket);
+  absl::Status wait(int ticket, Seconds timeout);
+
+  /// Starts a collective of every rank and waits for it, while no other is in flight.
+  absl::Status runOnEveryRank(const Collective& collective, Seconds timeout);
+  /// The greatest of each of `values` on any rank, under the same condition.
+  absl::StatusOr<std::vector<int64_t>> maximum(std::span<const int64_t> values, Seconds timeout);
+
+ protected:
+  Communicator(int rank, int worldSize);
+
+ private:
+  virtual absl::Status doPrepare(const Group& group, int tickets) = 0;
+  virtual absl::Status doStart(const Group& group, const Collective& collective, int ticket) = 0;
+  virtual absl::Status doWait(int ticket, Seconds timeout) = 0;
+
+  int rank_;
+  Group world_;
+  absl::Status failure_;
+};
+
+}  // namespace stepc
+
+#endif  // STEPC_RUNTIME_COLLECTIVES_COMMUNICATOR_H_

@@ -1,0 +1,123 @@
+#include "runtime/collectives/mpi_session.h"
+
+#include <dlfcn.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/support/environment.h"
+#include "runtime/support/libraries.h"
+#include "runtime/support/status.h"
+
+namespace stepc {
+namespace {
+
+constexpr const char* kOverride = "STEPC_MPI_LIBRARY";
+constexpr const char* kMpichName = "libmpi.so.12";
+constexpr std::string_view kRequirement =
+    "stepc needs an MPI with MPICH's ABI (MPICH, Intel MPI, MVAPICH or Cray MPICH)";
+
+absl::StatusOr<void*> loadLibrary() {
+  if (!environmentVariable("OMPI_COMM_WORLD_SIZE").empty()) {
+    return failedPrecondition("this job was started by Open MPI's launcher, but ", kRequirement);
+  }
+  if (void* loaded = dlopen(kMpichName, RTLD_NOW | RTLD_NOLOAD)) return loaded;
+  std::vector<std::string> paths = libraryCandidates(kOverride, kMpichName);
+  if (paths.empty()) paths = libraryCandidates(kOverride, "libmpi.so");
+  std::string path = paths.empty() ? kMpichName : paths.front();
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  if (!library) {
+    return failedPrecondition("cannot load MPI (", loaderError(), "); ", kRequirement, ", which ",
+                              kOverride, " can name");
+  }
+  if (dlsym(library, "ompi_mpi_comm_world")) {
+    return failedPrecondition("'", path, "' is Open MPI, but ", kRequirement);
+  }
+  return library;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<MpiSession>> MpiSession::open() {
+  auto session = std::make_unique<MpiSession>();
+  STEPC_ASSIGN_OR_RETURN(void* library, loadLibrary());
+  STEPC_RETURN_IF_ERROR(session->bind(library));
+  STEPC_RETURN_IF_ERROR(session->initialize());
+  return session;
+}
+
+absl::Status MpiSession::bind(void* library) {
+  auto find = [&](const char* name, auto& function) { return findSymbol(library, name, function); };
+  if (find("MPI_Initialized", initialized_) && find("MPI_Finalized", finalized_) &&
+      find("MPI_Init_thread", initThread_) && find("MPI_Query_thread", queryThread_) &&
+      find("MPI_Finalize", finalize_) && find("MPI_Comm_dup", commDup_) &&
+      find("MPI_Comm_free", commFree_) && find("MPI_Comm_rank", commRank_) &&
+      find("MPI_Comm_size", commSize_) && find("MPI_Comm_set_errhandler", setErrorHandler_) &&
+      find("MPI_Error_string", errorString_) && find("MPI_Isend", isend_) &&
+      find("MPI_Irecv", irecv_) && find("MPI_Testsome", testSome_)) {
+    return absl::OkStatus();
+  }
+  return failedPrecondition(loaderError(), "; ", kRequirement);
+}
+
+absl::Status MpiSession::initialize() {
+  int initialized = 0, finalized = 0, threading = 0;
+  initialized_(&initialized);
+  finalized_(&finalized);
+  if (finalized) return failedPrecondition("MPI cannot start again once it has been finalized");
+  if (initialized) {
+    queryThread_(&threading);
+    if (threading != MPI_THREAD_MULTIPLE) {
+      return failedPrecondition("MPI is already in use here, and not with MPI_THREAD_MULTIPLE");
+    }
+  } else {
+    STEPC_RETURN_IF_ERROR(toStatus(initThread_(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading)));
+    ownsMpi_ = true;
+  }
+  STEPC_RETURN_IF_ERROR(toStatus(commDup_(MPI_COMM_WORLD, &communicator_)));
+  STEPC_RETURN_IF_ERROR(toStatus(setErrorHandler_(communicator_, MPI_ERRORS_RETURN)));
+  STEPC_RETURN_IF_ERROR(toStatus(commRank_(communicator_, &rank_)));
+  return toStatus(commSize_(communicator_, &worldSize_));
+}
+
+void MpiSession::close() {
+  int finalized = 0;
+  finalized_(&finalized);
+  if (finalized) return;
+  commFree_(&communicator_);
+  if (ownsMpi_) finalize_();
+}
+
+absl::Status MpiSession::send(std::span<const std::byte> bytes, int rank, int tag,
+                              MPI_Request& request) {
+  int count = static_cast<int>(bytes.size());
+  return toStatus(isend_(bytes.data(), count, MPI_BYTE, rank, tag, communicator_, &request));
+}
+
+absl::Status MpiSession::receive(std::span<std::byte> bytes, int rank, int tag,
+                                 MPI_Request& request) {
+  int count = static_cast<int>(bytes.size());
+  return toStatus(irecv_(bytes.data(), count, MPI_BYTE, rank, tag, communicator_, &request));
+}
+
+absl::StatusOr<std::span<const int>> MpiSession::test(std::span<MPI_Request> requests, int* indices,
+                                                      MPI_Status* statuses) {
+  int finished = 0;
+  int code =
+      testSome_(static_cast<int>(requests.size()), requests.data(), &finished, indices, statuses);
+  if (code == MPI_SUCCESS) return std::span(indices, finished == MPI_UNDEFINED ? 0 : finished);
+  for (int i = 0; i < finished; ++i) STEPC_RETURN_IF_ERROR(toStatus(statuses[i].MPI_ERROR));
+  return toStatus(code);
+}
+
+absl::Status MpiSession::toStatus(int code) const {
+  if (code == MPI_SUCCESS) return absl::OkStatus();
+  char text[MPI_MAX_ERROR_STRING];
+  int length = 0;
+  errorString_(code, text, &length);
+  return absl::UnavailableError(absl::StrCat("MPI: ", std::string_view(text, length)));
+}
+
+}  // namespace stepc

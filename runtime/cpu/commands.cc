@@ -1,0 +1,129 @@
+#include "runtime/cpu/commands.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "runtime/cpu/matmul.h"
+#include "runtime/device/faults.h"
+#include "runtime/support/status.h"
+
+namespace stepc::cpu {
+namespace {
+
+template <typename Body>
+std::unique_ptr<Command> makeCommand(Body body) {
+  struct BodyCommand final : Command {
+    explicit BodyCommand(Body body) : body(std::move(body)) {}
+    absl::Status run(Frame& frame) override { return body(frame); }
+    Body body;
+  };
+  return std::make_unique<BodyCommand>(std::move(body));
+}
+
+/// Divides a copy or a fill among the threads, in whole cache lines.
+class ByteRanges {
+ public:
+  ByteRanges(ThreadPool& pool, int64_t bytes)
+      : pool_(pool),
+        bytes_(bytes),
+        lines_((bytes + kLine - 1) / kLine),
+        parts_(pool.partsFor(lines_, bytes / kBytesPerNanosecond)) {}
+
+  template <typename Body>
+  void forEach(const Body& body) const {
+    if (bytes_ == 0) return;
+    pool_.forRanges(lines_, parts_, [&](int64_t begin, int64_t end) {
+      body(begin * kLine, std::min(end * kLine, bytes_) - begin * kLine);
+    });
+  }
+
+ private:
+  static constexpr int64_t kLine = 64;
+  static constexpr int64_t kBytesPerNanosecond = 32;
+
+  ThreadPool& pool_;
+  int64_t bytes_;
+  int64_t lines_;
+  int parts_;
+};
+
+}  // namespace
+
+CommandBuilder::Result CommandBuilder::build(const artifact::CommandT& command) {
+  return artifact::visit(command.action,
+                         [&](const auto& action) { return build(action, command.location); });
+}
+
+CommandBuilder::Result CommandBuilder::build(const artifact::LaunchT& launch, int) {
+  const artifact::KernelT& kernel = *context_.artifact.kernels[launch.kernel];
+  STEPC_ASSIGN_OR_RETURN(KernelFunction * function, kernels_.find(kernel.symbol));
+  return makeCommand([&pool = pool_, function, items = kernel.items,
+                      parts = pool_.partsFor(kernel.items, kernel.nanoseconds),
+                      addresses = std::span(launch.operands),
+                      operands = std::vector<void*>(launch.operands.size())](Frame& frame) mutable {
+    for (size_t i = 0; i < addresses.size(); ++i) {
+      // Storing only what changed leaves the table in the other cores' caches.
+      if (void* operand = frame.resolve(addresses[i]); operands[i] != operand)
+        operands[i] = operand;
+    }
+    if (items == 0) return absl::OkStatus();
+    pool.forRanges(items, parts,
+                   [&](int64_t begin, int64_t end) { function(operands.data(), begin, end); });
+    return absl::OkStatus();
+  });
+}
+
+CommandBuilder::Result CommandBuilder::build(const artifact::MatmulT& matmul, int) {
+  if (!oneDnn_ && MatmulPlan::needsOneDnn(matmul)) {
+    STEPC_ASSIGN_OR_RETURN(oneDnn_, OneDnn::load());
+  }
+  return makeCommand([&matmul, plan = MatmulPlan(matmul, pool_, oneDnn_)](Frame& frame) {
+    return plan.run({.lhs = frame.resolve(*matmul.lhs->address),
+                     .rhs = frame.resolve(*matmul.rhs->address),
+                     .bias = matmul.bias ? frame.resolve(*matmul.bias) : nullptr,
+                     .out = frame.resolve(*matmul.out->address)});
+  });
+}
+
+CommandBuilder::Result CommandBuilder::build(const artifact::CopyT& copy, int) {
+  return makeCommand([&copy, ranges = ByteRanges(pool_, copy.bytes)](Frame& frame) {
+    const std::byte* from = frame.resolve(*copy.source);
+    std::byte* to = frame.resolve(*copy.destination);
+    ranges.forEach([=](int64_t at, int64_t bytes) { std::memcpy(to + at, from + at, bytes); });
+    return absl::OkStatus();
+  });
+}
+
+CommandBuilder::Result CommandBuilder::build(const artifact::ZeroT& zero, int) {
+  return makeCommand([&zero, ranges = ByteRanges(pool_, zero.bytes)](Frame& frame) {
+    std::byte* to = frame.resolve(*zero.destination);
+    ranges.forEach([=](int64_t at, int64_t bytes) { std::memset(to + at, 0, bytes); });
+    return absl::OkStatus();
+  });
+}
+
+CommandBuilder::Result CommandBuilder::build(const artifact::AllreduceT& allreduce, int location) {
+  return makeCommand([&allreduce, location, &collectives = context_.collectives](Frame& frame) {
+    return collectives.start(allreduce, frame.resolve(*allreduce.buffer), location);
+  });
+}
+
+CommandBuilder::Result CommandBuilder::build(const artifact::WaitT& wait, int) {
+  return makeCommand([&wait, &collectives = context_.collectives](Frame&) {
+    return collectives.wait(wait.completion);
+  });
+}
+
+CommandBuilder::Result CommandBuilder::build(const artifact::ReportFaultT& report, int) {
+  return makeCommand([&report, &artifact = context_.artifact](Frame& frame) {
+    int64_t code = 0;
+    std::memcpy(&code, frame.resolve(*report.code), sizeof code);
+    frame.fault.Update(decodeFault(code, report, artifact));
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace stepc::cpu

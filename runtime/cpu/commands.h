@@ -1,0 +1,69 @@
+// The artifact's commands, made ready to run on the CPU.
+
+#ifndef STEPC_RUNTIME_CPU_COMMANDS_H_
+#define STEPC_RUNTIME_CPU_COMMANDS_H_
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "runtime/artifact/actions.h"
+#include "runtime/artifact/artifact_generated.h"
+#include "runtime/cpu/kernel_library.h"
+#include "runtime/cpu/onednn.h"
+#include "runtime/cpu/thread_pool.h"
+#include "runtime/device/device_step.h"
+
+namespace stepc::cpu {
+
+/// What the commands of a running step share.
+struct Frame {
+  /// By artifact::Space.
+  std::array<std::span<const Buffer>, static_cast<size_t>(artifact::Space::MAX) + 1> spaces;
+  artifact::Task task;
+  /// The first fault. It does not stop the step, which the other ranks are still running.
+  absl::Status fault;
+
+  std::byte* resolve(const artifact::Address& address) const {
+    const Buffer& buffer = spaces[static_cast<size_t>(address.space())][address.index()];
+    return static_cast<std::byte*>(buffer.data) + artifact::offsetIn(task, address);
+  }
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual absl::Status run(Frame& frame) = 0;
+};
+
+/// Everything that it is given outlives the commands that it builds.
+class CommandBuilder {
+ public:
+  CommandBuilder(const StepContext& context, const KernelLibrary& kernels, ThreadPool& pool)
+      : context_(context), kernels_(kernels), pool_(pool) {}
+
+  using Result = absl::StatusOr<std::unique_ptr<Command>>;
+  Result build(const artifact::CommandT& command);
+
+ private:
+  Result build(const artifact::LaunchT& launch, int location);
+  Result build(const artifact::MatmulT& matmul, int location);
+  Result build(const artifact::CopyT& copy, int location);
+  Result build(const artifact::ZeroT& zero, int location);
+  Result build(const artifact::AllreduceT& allreduce, int location);
+  Result build(const artifact::WaitT& wait, int location);
+  Result build(const artifact::ReportFaultT& report, int location);
+
+  StepContext context_;
+  const KernelLibrary& kernels_;
+  ThreadPool& pool_;
+  std::optional<OneDnn> oneDnn_;
+};
+
+}  // namespace stepc::cpu
+
+#endif  // STEPC_RUNTIME_CPU_COMMANDS_H_

@@ -1,0 +1,82 @@
+// The one pool of threads that kernels, copies and oneDNN share.
+
+#ifndef STEPC_RUNTIME_CPU_THREAD_POOL_H_
+#define STEPC_RUNTIME_CPU_THREAD_POOL_H_
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+
+namespace stepc::cpu {
+
+/// Fork and join, with the caller taking part. Idle workers spin for a moment and then sleep.
+///
+/// The caller takes over whatever no worker has begun, so a worker that is asleep, has lost its
+/// core or did not survive a fork delays nobody. Likewise, a caller that finds the pool in use
+/// does all its parts itself.
+class ThreadPool {
+ public:
+  /// The process's pool of that size, which lasts while someone holds it.
+  static std::shared_ptr<ThreadPool> shared(int threads);
+
+  explicit ThreadPool(int threads);
+  ~ThreadPool();
+
+  /// Counts the caller.
+  int size() const { return static_cast<int>(slots_.size()); }
+
+  /// Into how many parts to cut `items` that would take one thread `nanoseconds`.
+  int partsFor(int64_t items, int64_t nanoseconds) const;
+
+  /// Calls `body` once for each part in [0, parts), and returns when all have returned.
+  void run(int parts, absl::FunctionRef<void(int part)> body);
+
+  /// Calls `body(begin, end)` on `parts` ranges of nearly equal size that cover [0, items).
+  template <typename Body>
+  void forRanges(int64_t items, int parts, const Body& body) {
+    if (parts == 1) return body(int64_t{0}, items);
+    run(parts, [&](int part) { body(items * part / parts, items * (part + 1) / parts); });
+  }
+
+ private:
+  /// The parts [next, end) that are left of those dealt to a thread. Dealing the same way each time
+  /// keeps a tensor's rows in the cache of the core that made them.
+  struct alignas(uint64_t) Parts {
+    int32_t next = 0;
+    int32_t end = 0;
+    bool empty() const { return next == end; }
+  };
+  struct alignas(128) Slot {
+    std::atomic<Parts> parts;
+    /// A futex.
+    std::atomic<uint32_t> asleep = 0;
+  };
+
+  void work(int thread);
+  /// False when the pool is stopping.
+  bool awaitParts(Slot& slot);
+  /// Runs the parts that are left in `count` slots, starting at `thread`'s own.
+  void drain(int thread, int count);
+  static void wake(Slot& slot);
+
+  std::vector<Slot> slots_;
+  std::vector<std::thread> workers_;
+  pid_t process_;
+  std::atomic<bool> stopping_ = false;
+
+  // The job, which may be read by whoever has claimed a part of it.
+  alignas(128) std::atomic<bool> inUse_ = false;
+  std::atomic<int> unfinished_ = 0;
+  const absl::FunctionRef<void(int)>* body_ = nullptr;
+  unsigned floatingPointMode_ = 0;
+};
+
+}  // namespace stepc::cpu
+
+#endif  // STEPC_RUNTIME_CPU_THREAD_POOL_H_

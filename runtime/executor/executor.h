@@ -1,0 +1,55 @@
+// Runs the steps of one artifact on one rank, on whichever device it was compiled for.
+
+#ifndef STEPC_RUNTIME_EXECUTOR_EXECUTOR_H_
+#define STEPC_RUNTIME_EXECUTOR_EXECUTOR_H_
+
+#include <memory>
+#include <span>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "runtime/artifact/artifact_generated.h"
+#include "runtime/collectives/collective_stream.h"
+#include "runtime/collectives/communicator.h"
+#include "runtime/device/device_step.h"
+#include "runtime/executor/bindings.h"
+
+namespace stepc {
+
+/// runtime/include/stepc/runtime.h has the contract of each option and function.
+struct ExecutorOptions {
+  Communicator* communicator = nullptr;
+  int threads = 0;
+  double timeoutSeconds = 0;
+};
+
+class Executor {
+ public:
+  /// `artifact` is valid, as those from artifact::parse are.
+  static absl::StatusOr<std::unique_ptr<Executor>> create(
+      std::shared_ptr<const artifact::ArtifactT> artifact, const ExecutorOptions& options);
+
+  absl::Status bindState(std::span<const Buffer> states) { return bindings_.bindStates(states); }
+  absl::Status broadcastState();
+  absl::Status run(std::span<const Buffer> inputs, std::span<const Buffer> results);
+
+ private:
+  Executor(std::shared_ptr<const artifact::ArtifactT> artifact, Communicator* communicator,
+           Seconds timeout);
+
+  absl::Status setUp(int threads);
+  absl::Status health() const;
+
+  std::shared_ptr<const artifact::ArtifactT> artifact_;
+  Communicator* communicator_;
+  Seconds timeout_;
+  Bindings bindings_;
+  std::unique_ptr<CollectiveStream> collectives_;
+  std::unique_ptr<DeviceStep> step_;
+  /// What stopped a step half way.
+  absl::Status failure_;
+};
+
+}  // namespace stepc
+
+#endif  // STEPC_RUNTIME_EXECUTOR_EXECUTOR_H_
