@@ -112,11 +112,9 @@ class CommandChecker {
 
   absl::Status operator()(const MatmulT& matmul) const {
     STEPC_RETURN_IF_ERROR(checkEnum(matmul.type, "element type"));
-    std::optional<int64_t> batches = checkedBytes(1, matmul.batch);
-    if (!batches || std::min({matmul.m, matmul.n, matmul.k}) < 1) {
+    if (!checkedBytes(1, matmul.batch) || std::min({matmul.m, matmul.n, matmul.k}) < 1) {
       return invalidArgument("a matrix product has an impossible size");
     }
-    if (*batches == 0) return absl::OkStatus();
     STEPC_RETURN_IF_ERROR(checkMatrix(matmul, *matmul.lhs, matmul.m, matmul.k, Access::kRead));
     STEPC_RETURN_IF_ERROR(checkMatrix(matmul, *matmul.rhs, matmul.k, matmul.n, Access::kRead));
     STEPC_RETURN_IF_ERROR(checkMatrix(matmul, *matmul.out, matmul.m, matmul.n, Access::kWrite));
@@ -222,6 +220,7 @@ class CommandChecker {
       return invalidArgument("a ", rows, "x", columns, " matrix cannot have the strides ",
                              rowStride, " and ", columnStride);
     }
+    if (std::ranges::count(shape, 0) > 0) return checkRange(*matrix.address, 0, access);
     Wide span = 1;
     for (size_t i = 0; i < shape.size(); ++i) {
       if (strides[i] < 0) return invalidArgument("a matrix has a negative stride");

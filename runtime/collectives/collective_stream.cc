@@ -1,7 +1,7 @@
 #include "runtime/collectives/collective_stream.h"
 
+#include <algorithm>
 #include <string>
-#include <utility>
 
 #include "absl/memory/memory.h"
 #include "absl/strings/ascii.h"
@@ -76,14 +76,19 @@ absl::Status CollectiveStream::start(const artifact::AllreduceT& allreduce, void
 }
 
 absl::Status CollectiveStream::wait(int completion) {
-  InFlight inFlight = std::exchange(inFlight_[completion], {});
+  InFlight& inFlight = inFlight_[completion];
   if (!inFlight.allreduce) return absl::OkStatus();
-  return blame(inFlight, communicator_->wait(completion, timeout_));
+  STEPC_RETURN_IF_ERROR(blame(inFlight, communicator_->wait(completion, timeout_)));
+  inFlight = {};
+  return absl::OkStatus();
 }
 
-absl::Status CollectiveStream::blame(const InFlight& collective, const absl::Status& status) {
+bool CollectiveStream::anyInFlight() const {
+  return std::ranges::any_of(inFlight_, [](const InFlight& entry) { return entry.allreduce; });
+}
+
+absl::Status CollectiveStream::blame(const InFlight& collective, const absl::Status& status) const {
   if (status.ok()) return status;
-  failed_ = true;
   const artifact::AllreduceT& allreduce = *collective.allreduce;
   std::string name = absl::StrFormat(
       "collective %d of %d (allreduce %s of %d x %s over axis '%s') failed on rank %d",

@@ -32,8 +32,8 @@ class CollectiveStream {
   absl::Status start(const artifact::AllreduceT& allreduce, void* buffer, int location);
   absl::Status wait(int completion);
 
-  /// Whether a failure has left buffers in the transport's hands.
-  bool failed() const { return failed_; }
+  /// True between steps only if a failure has left buffers in the transport's hands.
+  bool anyInFlight() const;
 
  private:
   struct InFlight {
@@ -46,7 +46,7 @@ class CollectiveStream {
                    Seconds timeout);
 
   /// Names the collective in an error.
-  absl::Status blame(const InFlight& collective, const absl::Status& status);
+  absl::Status blame(const InFlight& collective, const absl::Status& status) const;
 
   const artifact::ArtifactT& artifact_;
   Communicator* communicator_;
@@ -56,7 +56,6 @@ class CollectiveStream {
   /// By completion.
   std::vector<InFlight> inFlight_;
   int started_ = 0;
-  bool failed_ = false;
 };
 
 }  // namespace stepc

@@ -26,7 +26,7 @@ class CpuStep final : public DeviceStep {
   }
 
   ~CpuStep() override {
-    if (context_.collectives.failed()) arena_.abandon();
+    if (context_.collectives.anyInFlight()) arena_.abandon();
   }
 
   absl::Status setUp() {

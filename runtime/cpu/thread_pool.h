@@ -48,12 +48,12 @@ class ThreadPool {
   /// The parts [next, end) that are left of those dealt to a thread. Dealing the same way each time
   /// keeps a tensor's rows in the cache of the core that made them.
   struct alignas(uint64_t) Parts {
-    int32_t next = 0;
-    int32_t end = 0;
+    int32_t next;
+    int32_t end;
     bool empty() const { return next == end; }
   };
   struct alignas(128) Slot {
-    std::atomic<Parts> parts;
+    std::atomic<Parts> parts = Parts{0, 0};
     /// A futex.
     std::atomic<uint32_t> asleep = 0;
   };

@@ -1,0 +1,33 @@
+cc_library(
+    name = "training",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["main.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//runtime/artifact",
+        "//runtime/collectives",
+        "//runtime/collectives:mpi",
+        "//runtime/device",
+        "//runtime/executor",
+        "//runtime/support",
+        "@toolchain//:absl",
+        "@toolchain//:xxhash",
+    ],
+)
+
+cc_library(
+    name = "main",
+    srcs = ["main.cc"],
+    visibility = [
+        "//tests/runtime:__pkg__",
+        "//tools:__pkg__",
+    ],
+    deps = [
+        ":training",
+        "@toolchain//:absl",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,157 @@
+#include "tools/run/safetensors.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "nlohmann/json.hpp"
+#include "runtime/artifact/tensors.h"
+#include "runtime/support/files.h"
+#include "runtime/support/status.h"
+
+namespace stepc::run {
+namespace {
+
+using Json = nlohmann::json;
+
+/// The file starts with the size of its JSON header, little-endian.
+using HeaderSize = uint64_t;
+/// The format's own limit.
+constexpr HeaderSize kMaxHeaderBytes = 100'000'000;
+
+struct Dtype {
+  std::string_view name;
+  int64_t bytes;
+};
+
+/// Those of artifact::ElementType come first, in its order.
+constexpr Dtype kDtypes[] = {
+    {"F32", 4}, {"F64", 8}, {"F16", 2}, {"BF16", 2},    {"BOOL", 1},
+    {"I8", 1},  {"I16", 2}, {"I32", 4}, {"I64", 8},     {"U8", 1},
+    {"U16", 2}, {"U32", 4}, {"U64", 8}, {"F8_E4M3", 1}, {"F8_E5M2", 1},
+};
+
+/// 0 for an unknown type.
+int64_t bytesOf(std::string_view dtype) {
+  const Dtype* found = std::ranges::find(kDtypes, dtype, &Dtype::name);
+  return found == std::end(kDtypes) ? 0 : found->bytes;
+}
+
+std::optional<std::vector<int64_t>> readSizes(const Json& entry, const char* key) {
+  auto list = entry.find(key);
+  if (list == entry.end() || !list->is_array()) return std::nullopt;
+  std::vector<int64_t> sizes;
+  for (const Json& size : *list) {
+    if (!size.is_number_unsigned() || size.get<uint64_t>() > INT64_MAX) return std::nullopt;
+    sizes.push_back(size.get<int64_t>());
+  }
+  return sizes;
+}
+
+absl::StatusOr<StoredTensor> readTensor(const Json& entry, std::string_view data) {
+  auto dtype = entry.find("dtype");
+  std::optional<std::vector<int64_t>> shape = readSizes(entry, "shape");
+  std::optional<std::vector<int64_t>> offsets = readSizes(entry, "data_offsets");
+  if (dtype == entry.end() || !dtype->is_string() || !shape || !offsets || offsets->size() != 2) {
+    return invalidArgument("its dtype, shape or data_offsets is missing or malformed");
+  }
+  int64_t begin = offsets->front(), end = offsets->back();
+  if (begin > end || end > std::ssize(data)) {
+    return invalidArgument("its bytes [", begin, ", ", end, ") lie outside the ", data.size(),
+                           " bytes of data; the file may be truncated");
+  }
+  StoredTensor tensor{dtype->get<std::string>(), *std::move(shape),
+                      data.substr(begin, end - begin)};
+  // A tensor of an unknown type is never read, so it need not spoil the file.
+  int64_t elementBytes = bytesOf(tensor.dtype);
+  if (elementBytes > 0 && artifact::checkedBytes(elementBytes, tensor.shape) != end - begin) {
+    return invalidArgument(tensor.typeAndShape(), " does not take ", end - begin, " bytes");
+  }
+  return tensor;
+}
+
+}  // namespace
+
+std::string_view dtypeOf(artifact::ElementType type) {
+  return kDtypes[static_cast<size_t>(type)].name;
+}
+
+std::string StoredTensor::typeAndShape() const {
+  return absl::StrCat(dtype == "BOOL" ? "i1" : absl::AsciiStrToLower(dtype), "[",
+                      absl::StrJoin(shape, ", "), "]");
+}
+
+absl::StatusOr<StoredTensors> parseSafetensors(std::string_view bytes) {
+  HeaderSize headerSize = 0;
+  if (bytes.size() < sizeof headerSize) return invalidArgument("too short for a safetensors file");
+  std::memcpy(&headerSize, bytes.data(), sizeof headerSize);
+  bytes.remove_prefix(sizeof headerSize);
+  if (headerSize > std::min<HeaderSize>(bytes.size(), kMaxHeaderBytes)) {
+    return invalidArgument("not a safetensors file, or a truncated one");
+  }
+  Json header = Json::parse(bytes.substr(0, headerSize), nullptr, /*allow_exceptions=*/false);
+  if (!header.is_object()) return invalidArgument("not a safetensors file: it has no JSON header");
+
+  StoredTensors tensors;
+  for (const auto& [name, entry] : header.items()) {
+    if (name == "__metadata__") continue;
+    absl::StatusOr<StoredTensor> tensor = readTensor(entry, bytes.substr(headerSize));
+    if (!tensor.ok()) return withContext(tensor.status(), "tensor '", name, "'");
+    tensors.emplace(name, *std::move(tensor));
+  }
+  return tensors;
+}
+
+absl::Status writeSafetensors(std::string_view path, const StoredTensors& tensors) {
+  // The format allows no gaps, so the widest elements go first to keep every tensor aligned.
+  std::vector<const StoredTensors::value_type*> order;
+  for (const auto& entry : tensors) order.push_back(&entry);
+  std::ranges::stable_sort(order, std::greater(),
+                           [](const auto* entry) { return bytesOf(entry->second.dtype); });
+
+  // Hugging Face's loader wants to be told the layout.
+  Json header = {{"__metadata__", {{"format", "pt"}}}};
+  std::vector<std::string_view> pieces;
+  size_t offset = 0;
+  for (const auto* entry : order) {
+    const auto& [name, tensor] = *entry;
+    header[name] = {{"dtype", tensor.dtype},
+                    {"shape", tensor.shape},
+                    {"data_offsets", {offset, offset + tensor.bytes.size()}}};
+    pieces.push_back(tensor.bytes);
+    offset += tensor.bytes.size();
+  }
+  std::string text = header.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+  text.append(-text.size() % sizeof(int64_t), ' ');
+  HeaderSize headerSize = text.size();
+  pieces.insert(
+      pieces.begin(),
+      {std::string_view(reinterpret_cast<const char*>(&headerSize), sizeof headerSize), text});
+  return writeFileAtomically(path, pieces);
+}
+
+absl::StatusOr<SafetensorsFile> SafetensorsFile::open(const std::string& path) {
+  std::string context = absl::StrCat("cannot read '", path, "'");
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat info{};
+  if (!file || fstat(file.get(), &info) != 0) return absl::ErrnoToStatus(errno, context);
+  if (!S_ISREG(info.st_mode)) return invalidArgument(context, ": it is not a regular file");
+  absl::StatusOr<Memory> mapping = Memory::mapFile(file.get(), info.st_size);
+  if (!mapping.ok()) return withContext(mapping.status(), context);
+  absl::StatusOr<StoredTensors> tensors =
+      parseSafetensors({reinterpret_cast<const char*>(mapping->data()), mapping->size()});
+  if (!tensors.ok()) return withContext(tensors.status(), context);
+  return SafetensorsFile{*std::move(mapping), *std::move(tensors)};
+}
+
+}  // namespace stepc::run

@@ -1,0 +1,187 @@
+#include "tools/run/train.h"
+
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "runtime/artifact/elements.h"
+#include "runtime/artifact/format.h"
+#include "runtime/artifact/tensors.h"
+#include "runtime/device/faults.h"
+#include "runtime/executor/executor.h"
+#include "runtime/support/files.h"
+#include "runtime/support/status.h"
+#include "tools/run/batches.h"
+#include "tools/run/job.h"
+#include "tools/run/progress.h"
+#include "tools/run/state.h"
+#include "tools/run/tensor_set.h"
+
+namespace stepc::run {
+namespace {
+
+namespace fs = std::filesystem;
+using Artifact = std::shared_ptr<const artifact::ArtifactT>;
+
+constexpr Seconds kTimeToSave = std::chrono::hours(1);
+
+absl::StatusOr<Artifact> loadArtifact(const std::string& path) {
+  STEPC_ASSIGN_OR_RETURN(std::string bytes, readFile(path));
+  auto artifact = artifact::parse(bytes);
+  if (!artifact.ok()) return withContext(artifact.status(), "'", path, "'");
+  return *std::move(artifact);
+}
+
+bool isSameFile(const std::string& a, const std::string& b) {
+  auto resolve = [](const std::string& path) {
+    std::error_code error;
+    fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+    return error ? fs::path(path) : resolved;
+  };
+  return !a.empty() && !b.empty() && resolve(a) == resolve(b);
+}
+
+/// Only the state may be saved over a file that the run reads: the one that it came from.
+absl::Status checkOutputs(const Options& options) {
+  std::vector<std::string> taken = {options.artifact, options.data};
+  for (const std::string& output : {options.save, options.results}) {
+    for (const std::string& other : taken) {
+      if (isSameFile(output, other)) {
+        return invalidArgument("will not overwrite '", output,
+                               "', which the run has another use for");
+      }
+    }
+    if (!output.empty()) STEPC_RETURN_IF_ERROR(checkWritable(output));
+    taken.push_back(output);
+    taken.insert(taken.end(), options.states.begin(), options.states.end());
+  }
+  return absl::OkStatus();
+}
+
+class Training {
+ public:
+  Training(const Options& options, Artifact artifact, Job& job)
+      : options_(options), artifact_(std::move(artifact)), job_(job) {}
+
+  ~Training() {
+    if (!job_.communicator() || job_.communicator()->health().ok()) return;
+    states_.abandon();
+    results_.abandon();
+  }
+
+  absl::Status run() {
+    STEPC_RETURN_IF_ERROR(job_.settle(load()));
+    STEPC_RETURN_IF_ERROR(job_.settle(createExecutor()));
+    absl::Status status = runSteps();
+    if (!status.ok() && !isFault(status)) return status;
+    // A fault is the same on every rank, so the first speaks for all. The others wait for it to
+    // save, since the launcher would end the job if they left.
+    if (!isFirstRank()) return job_.settle(absl::OkStatus(), kTimeToSave);
+    return job_.settle(status.ok() ? save() : rescueState(status), kTimeToSave);
+  }
+
+ private:
+  bool isFirstRank() const { return job_.rank() == 0; }
+
+  absl::Status load() {
+    std::vector<std::string> warnings;
+    absl::Status status = load(warnings);
+    if (!isFirstRank()) return status;
+    for (const std::string& text : warnings)
+      absl::FPrintF(stderr, "stepc-run: warning: %s\n", text);
+    return status;
+  }
+
+  absl::Status load(std::vector<std::string>& warnings) {
+    if (isFirstRank()) STEPC_RETURN_IF_ERROR(checkOutputs(options_));
+    STEPC_ASSIGN_OR_RETURN(inputs_, TensorSet::allocate(artifact_->inputs));
+    STEPC_ASSIGN_OR_RETURN(results_, TensorSet::allocate(artifact_->results));
+    if (options_.steps != 0) {
+      int ranks = artifact::worldSize(*artifact_);
+      STEPC_ASSIGN_OR_RETURN(batches_, Batches::open(options_.data, inputs_, ranks, warnings));
+    }
+    STEPC_ASSIGN_OR_RETURN(states_,
+                           loadState(*artifact_, options_.states, options_.seed, warnings));
+    return absl::OkStatus();
+  }
+
+  absl::Status createExecutor() {
+    ExecutorOptions options{job_.communicator(), options_.threads, options_.timeoutSeconds};
+    STEPC_ASSIGN_OR_RETURN(executor_, Executor::create(artifact_, options));
+    STEPC_RETURN_IF_ERROR(executor_->bindState(states_.buffers()));
+    return executor_->broadcastState();
+  }
+
+  absl::Status runSteps() {
+    int64_t steps = options_.steps.value_or(batches_.steps());
+    job_.catchInterrupts();
+    std::optional<Progress> progress;
+    if (isFirstRank() && !options_.quiet) progress.emplace(steps);
+    while (stepsDone_ < steps) {
+      batches_.copyTo(inputs_, stepsDone_, job_.rank());
+      STEPC_RETURN_IF_ERROR(withContext(executor_->run(inputs_.buffers(), results_.buffers()),
+                                        "step ", stepsDone_ + 1));
+      ++stepsDone_;
+      if (progress) progress->stepDone(loss());
+      STEPC_ASSIGN_OR_RETURN(bool stop, job_.shouldStop());
+      if (stop) break;
+    }
+    if (progress) progress->summarize();
+    return absl::OkStatus();
+  }
+
+  std::optional<double> loss() const {
+    if (results_.size() == 0) return std::nullopt;
+    const artifact::TensorT& first = results_.tensor(0);
+    if (!artifact::isFloat(first.type) || !first.shape.empty()) return std::nullopt;
+    return artifact::visitElementType(first.type, [&]<typename T>() {
+      return static_cast<double>(*static_cast<const T*>(results_.buffers()[0].data));
+    });
+  }
+
+  absl::Status save() const {
+    if (!options_.save.empty()) STEPC_RETURN_IF_ERROR(states_.save(options_.save));
+    return options_.results.empty() ? absl::OkStatus() : results_.save(options_.results);
+  }
+
+  /// A fault leaves the state of the step before. That is kept, but not under the name that stands
+  /// for a finished run.
+  absl::Status rescueState(const absl::Status& fault) const {
+    std::error_code ignored;
+    bool special = fs::is_other(options_.save, ignored);
+    if (options_.save.empty() || special || stepsDone_ == 0) return fault;
+    std::string path = options_.save + ".before-fault";
+    if (!states_.save(path).ok()) return fault;
+    return {fault.code(), absl::StrCat(fault.message(), "\nThe state after step ", stepsDone_,
+                                       " is in '", path, "'.")};
+  }
+
+  const Options& options_;
+  Artifact artifact_;
+  Job& job_;
+  TensorSet states_, inputs_, results_;
+  Batches batches_;
+  std::unique_ptr<Executor> executor_;
+  int64_t stepsDone_ = 0;
+};
+
+}  // namespace
+
+absl::Status train(const Options& options) {
+  if (options.steps.value_or(0) < 0) return invalidArgument("--steps cannot be negative");
+  if (options.steps == 0 && !options.results.empty()) {
+    return invalidArgument("--results needs at least one step");
+  }
+  STEPC_ASSIGN_OR_RETURN(Seconds timeout, collectiveTimeout(options.timeoutSeconds));
+  STEPC_ASSIGN_OR_RETURN(Artifact artifact, loadArtifact(options.artifact));
+  STEPC_ASSIGN_OR_RETURN(Job job, Job::join(artifact::worldSize(*artifact), timeout));
+  return Training(options, artifact, job).run();
+}
+
+}  // namespace stepc::run
