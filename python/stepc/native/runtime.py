@@ -4,7 +4,7 @@ import ctypes
 import functools
 import json
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_size_t, c_void_p
 from typing import Any, Protocol
 
@@ -138,13 +138,13 @@ def _destroy(executor: c_void_p, communicator: _Communicator | None) -> None:
 class Buffers:
     """An array of `stepc_buffer`s whose sizes are fixed."""
 
-    def __init__(self, sizes: Sequence[int]) -> None:
+    def __init__(self, sizes: list[int]) -> None:
         self.count = len(sizes)
         self.words = (c_size_t * (2 * self.count))()
-        self.words[1::2] = sizes
+        self.words[1::2] = list(sizes)
 
-    def point_at(self, addresses: Sequence[int]) -> None:
-        self.words[::2] = addresses
+    def point_at(self, addresses: list[int]) -> None:
+        self.words[::2] = list(addresses)
 
 
 class Executor:
@@ -155,7 +155,7 @@ class Executor:
         self._run = library.stepc_executor_run
         self._handle = c_void_p()
         self._communicator = _Communicator(host) if host else None
-        weakref.finalize(self, _destroy, self._handle, self._communicator).atexit = False
+        weakref.finalize(self, _destroy, self._handle, self._communicator)
 
         options = _ExecutorOptions(ctypes.sizeof(_ExecutorOptions), threads=threads)
         if host and self._communicator:

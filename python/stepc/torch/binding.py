@@ -2,8 +2,9 @@
 
 import itertools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -13,6 +14,7 @@ from stepc.torch.dtypes import describe, is_native, native_copy, objection_to
 from stepc.torch.states import Attribute, Hyperparameter, OptimizerEntry, Seed, State
 
 _ADDRESS = torch.Tensor.data_ptr
+_IS_CONTIGUOUS: Callable[[torch.Tensor], bool] = torch.Tensor.is_contiguous
 _SHAPE = operator.attrgetter("shape")
 
 
@@ -58,14 +60,14 @@ class Binding:
 
     def _layout(self) -> list[object]:
         """Changes whenever a state moves. It is read before every step, so C does the loops."""
-        attributes = list(map(operator.getitem, self._containers, self._keys))
+        attributes: list[Any] = list(map(operator.getitem, self._containers, self._keys))
         entries = itertools.chain.from_iterable(map(dict.values, self._optimizer.state.values()))
         return [
             list(map(id, attributes)),
             list(map(id, entries)),
             list(map(_ADDRESS, self._tensors)),
             list(map(_SHAPE, attributes)),
-            list(map(torch.Tensor.is_contiguous, attributes)),
+            list(map(_IS_CONTIGUOUS, attributes)),
         ]
 
     def refresh(self) -> bool:
@@ -148,7 +150,7 @@ class Binding:
 
     @contextmanager
     def broadcasting(self) -> Iterator[None]:
-        """Surrounds a broadcast. A tensor that the model has not registered stays the rank's own."""
+        """Surrounds a broadcast. A tensor that the model has not registered is left alone."""
         attributes = [state for state in self._states if isinstance(state, Attribute)]
         own = [s for s in attributes if s.kind != "parameter" and not s.slot.is_registered]
         saved = [self._memory[state].clone() for state in own]

@@ -42,7 +42,7 @@ class Ranks:
             self._group = dist.new_group(backend="gloo", timeout=timedelta(seconds=timeout))
         except RuntimeError as error:
             raise Error(f"not every rank came to compile this step: {error}") from None
-        weakref.finalize(self, _close, self._group).atexit = False
+        weakref.finalize(self, _close, self._group)
 
     def exchange(self, message: str) -> list[str]:
         """Every rank's message, cut to a fixed length."""

@@ -72,7 +72,7 @@ def _constant(builder: Builder, tensor: torch.Tensor) -> Value:
 def _shares_memory(result: torch.Tensor, argument: object) -> bool:
     if not isinstance(argument, fx.Node):
         return False
-    return any(torch._C._is_alias_of(result, example) for example in _examples(argument))
+    return any(result.untyped_storage() is x.untyped_storage() for x in _examples(argument))
 
 
 class Importer:
@@ -183,8 +183,9 @@ class Importer:
             raise Unsupported("with an argument that is not a tensor")
 
         whole_arguments = _arguments(whole)
+        read: Callable[[fx.Node], Any] = self._read
         arguments = {
-            key: as_part_of_whole(lowering, fx.map_arg(value, self._read), whole_arguments[key])
+            key: as_part_of_whole(lowering, fx.map_arg(value, read), whole_arguments[key])
             for key, value in _arguments(node).items()
         }
         fakes = fx.map_arg(whole.args, lambda source: source.meta["val"])

@@ -145,7 +145,7 @@ def minimize(
     states: StateTable,
     clip_grad_norm: float | None,
 ) -> Value | None:
-    """Updates each parameter that has a gradient. Gives the gradients' norm, if they are clipped."""
+    """Updates each parameter that has a gradient. Gives the gradients' norm if it clips them."""
     reached = set(map(id, differentiated))
     trained: list[tuple[_Group, State]] = []
     for index, options in enumerate(optimizer.param_groups):

@@ -54,7 +54,7 @@ def variance(op: Op, x: Value, dims: Dims, correction: Number | None, keepdim: b
     x, axes = op.promote(x), _axes(x, dims)
     count = math.prod(op.arguments[0].shape[axis] for axis in axes)
     centred = x - ops.reduce("mean", x, axes, keep=True)
-    freedom = max(count - (1 if correction is None else correction), 0)
+    freedom: Number = max(count - (1 if correction is None else correction), 0)
     return ops.reduce("sum", centred * centred, axes, keepdim) / freedom
 
 

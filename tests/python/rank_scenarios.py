@@ -1,0 +1,183 @@
+"""Run by torchrun on two ranks. Writes each scenario's outcome to FOLDER/<name>.<rank>."""
+
+import os
+import sys
+import time
+import traceback
+import warnings
+from functools import partial
+from pathlib import Path
+
+import models
+import pytest
+import torch
+import torch.distributed as dist
+from split_losses import LOSSES, several_terms, uneven_batch
+from support import (
+    Classifier,
+    adamw,
+    assert_matches_eager,
+    assert_same_bits,
+    classifier_batch,
+    refused,
+)
+
+import stepc
+
+
+def share(batch):
+    return tuple(tensor.chunk(dist.get_world_size())[dist.get_rank()] for tensor in batch)
+
+
+def of_every_rank(value):
+    values = [None] * dist.get_world_size()
+    dist.all_gather_object(values, value)
+    return values
+
+
+def matches(loss_fn, **options):
+    model = Classifier()
+    step, eager = assert_matches_eager(model, uneven_batch, loss_fn, share=share, **options)
+    assert_same_bits(*of_every_rank(model.state_dict()))
+    if "clip_grad_norm" in options:
+        torch.testing.assert_close(step.grad_norm, eager.grad_norm)
+
+
+def gpt():
+    step, _ = assert_matches_eager(*models.build("gpt-tiny"), share=share, bucket_bytes=100_000)
+    report = step.report()
+    assert report["bucket_copy_bytes"] == 0 and report["collectives"] > 4
+
+
+def passes_change_no_bits():
+    def train(*disable):
+        torch.manual_seed(0)
+        model = Classifier()
+        step = stepc.compile(model, adamw(model), share(uneven_batch(0)), disable=disable)
+        return [step(*share(uneven_batch(i))) for i in range(3)], model.state_dict()
+
+    expected = train()
+    for name in ("fuse-allreduce", "hoist-coalesce-tensor", "overlap-communication"):
+        assert_same_bits(train(name), expected)
+
+
+def short_batch():
+    assert_matches_eager(Classifier(), lambda i: classifier_batch(i, 12 - i % 2 * 8), share=share)
+
+
+def starts_from_rank_zero():
+    torch.manual_seed(dist.get_rank())
+    model, own = Classifier(), torch.tensor(1.0 + dist.get_rank())
+    model.register_buffer("unused", torch.randn(2, 3).t())
+    first = of_every_rank(model.state_dict())[0]
+    stepc.compile(model, adamw(model), classifier_batch(0), lambda m, *batch: m(*batch) * own)
+    assert_same_bits(model.state_dict(), first)
+    assert own == 1 + dist.get_rank()
+
+
+def wrapped_in_ddp():
+    inner, batch = Classifier(), uneven_batch(0)
+    model = torch.nn.parallel.DistributedDataParallel(inner)
+    expected = inner(*batch)
+    step = stepc.compile(model, adamw(model), share(batch))
+    torch.testing.assert_close(step(*share(batch)), expected)
+    assert model.state_dict().keys() < step.state_dict().keys()
+
+
+def dropout_differs_between_ranks():
+    model, tokens = Classifier(dropout=0.5), torch.zeros(8, dtype=torch.int64)
+    step = stepc.compile(model, adamw(model), (tokens,), lambda m, t: ((y := m.logits(t)).sum(), y))
+    assert not torch.equal(*of_every_rank(step(tokens)[1]))
+
+
+def fault_on_one_rank():
+    model, (tokens, labels) = Classifier(), classifier_batch(0)
+    optimizer = adamw(model)
+    step = stepc.compile(model, optimizer, (tokens, labels))
+    with refused(model, optimizer, "99"):
+        step(tokens, labels if dist.get_rank() == 0 else torch.full_like(labels, 99))
+    assert step(tokens, labels).isfinite()
+
+
+def different_programs():
+    model = Classifier()
+    with pytest.raises(stepc.Error, match="different steps"):
+        stepc.compile(model, adamw(model), classifier_batch(0, 4 + dist.get_rank()))
+
+
+def compile_error_on_one_rank():
+    def loss_fn(model, *batch):
+        return model(*batch).lgamma() if dist.get_rank() else model(*batch)
+
+    model = Classifier()
+    with pytest.raises(stepc.Error, match="lgamma"):
+        stepc.compile(model, adamw(model), classifier_batch(0), loss_fn)
+
+
+def stalled_rank():
+    model, batch = Classifier(), classifier_batch(0)
+    stepc.compile(model, adamw(model), batch)  # So that the short timeout need not cover this.
+    step = stepc.compile(model, adamw(model), batch, timeout=3)
+    if dist.get_rank() == 0:
+        with pytest.raises(stepc.Error, match="allreduce"):
+            step(*batch)
+        with pytest.raises(stepc.Error, match="earlier"):
+            step(*batch)
+    dist.barrier()
+
+
+def dead_rank():
+    """Comes last. The rank leaves with status 0, or torchrun would end the other one."""
+    model, batch = Classifier(), classifier_batch(0)
+    step = stepc.compile(model, adamw(model), batch)
+    step(*batch)
+    if dist.get_rank() == 0:
+        time.sleep(0.5)
+        with pytest.raises(stepc.Error, match="allreduce"):
+            step(*batch)
+    else:
+        write_outcome("dead_rank", "passed")
+        os._exit(0)
+
+
+SCENARIOS = {
+    **{loss_fn.__name__: partial(matches, loss_fn) for loss_fn in LOSSES},
+    "clipping": partial(matches, several_terms, clip_grad_norm=0.1),
+    "accumulation": partial(matches, several_terms, accumulate=3),
+    **{
+        scenario.__name__: scenario
+        for scenario in (
+            gpt,
+            passes_change_no_bits,
+            short_batch,
+            starts_from_rank_zero,
+            wrapped_in_ddp,
+            dropout_differs_between_ranks,
+            fault_on_one_rank,
+            different_programs,
+            compile_error_on_one_rank,
+            stalled_rank,
+            dead_rank,
+        )
+    },
+}
+
+
+def write_outcome(name, outcome):
+    (Path(sys.argv[1]) / f"{name}.{os.environ['RANK']}").write_text(outcome)
+
+
+def main():
+    warnings.simplefilter("error", stepc.StepWarning)
+    dist.init_process_group("gloo")
+    for name, scenario in SCENARIOS.items():
+        torch.manual_seed(0)
+        try:
+            scenario()
+            write_outcome(name, "passed")
+        except (Exception, pytest.fail.Exception):
+            write_outcome(name, traceback.format_exc())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Micro-batches give the loss and the gradient of the whole batch."""
+
+import models
+import pytest
+import torch
+from split_losses import LOSSES, uneven_batch
+from support import Classifier, adamw, assert_matches_eager, classifier_batch
+
+import stepc
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("loss_fn", LOSSES)
+def test_matches_the_whole_batch(loss_fn):
+    assert_matches_eager(Classifier(), uneven_batch, loss_fn, accumulate=4)
+
+
+def test_gpt_with_clipping():
+    step, eager = assert_matches_eager(*models.build("gpt-tiny"), accumulate=2, clip_grad_norm=0.5)
+    torch.testing.assert_close(step.grad_norm, eager.grad_norm, rtol=1e-3, atol=0)
+
+
+def test_extras_are_those_of_the_whole_batch():
+    def loss_fn(model, tokens, labels):
+        logits = model.logits(tokens)
+        correct = logits.argmax(1) == labels
+        return model(tokens, labels), (logits, correct.sum(), correct.float().mean())
+
+    model, batch = Classifier(), uneven_batch(0)
+    expected = loss_fn(model, *batch)
+    step = stepc.compile(model, adamw(model), batch, loss_fn, accumulate=3)
+    torch.testing.assert_close(step(*batch), expected)
+
+
+def mean_of_halves(loss_fn):
+    def halved(model, *batch):
+        halves = zip(*(tensor.chunk(2) for tensor in batch), strict=True)
+        return sum(loss_fn(model, *half) for half in halves) / 2
+
+    return halved
+
+
+def test_average_is_the_mean_of_means():
+    model, batch = Classifier(), uneven_batch(0)
+    expected = mean_of_halves(Classifier.forward)(model, *batch)
+    step = stepc.compile(model, adamw(model), batch, accumulate=2, combine="average")
+    torch.testing.assert_close(step(*batch), expected)
+
+
+def test_a_loss_that_cannot_be_split_is_averaged_with_a_warning():
+    def loss_fn(model, tokens, labels):
+        return (model.logits(tokens).square().sum() / len(tokens)).sqrt()
+
+    model, batch = Classifier(), classifier_batch(0)
+    expected = mean_of_halves(loss_fn)(model, *batch)
+    with pytest.warns(stepc.StepWarning, match="averaged"):
+        step = stepc.compile(model, adamw(model), batch, loss_fn, accumulate=2)
+    torch.testing.assert_close(step(*batch), expected)
+
+
+def test_a_model_with_a_fixed_batch_size_is_a_warning():
+    model, batch = Classifier(), classifier_batch(0)
+    with pytest.warns(stepc.StepWarning, match="on the whole batch the model fails"):
+        stepc.compile(model, adamw(model), batch, lambda m, t, y: m(t.view(6), y), accumulate=2)
+
+
+def test_each_micro_batch_has_its_own_dropout_mask():
+    def loss_fn(model, tokens):
+        logits = model.logits(tokens)
+        return logits.mean(), logits
+
+    model, tokens = Classifier(dropout=0.5), torch.zeros(8, dtype=torch.int64)
+    _, logits = stepc.compile(model, adamw(model), (tokens,), loss_fn, accumulate=2)(tokens)
+    assert not torch.equal(*logits.chunk(2))

@@ -1,0 +1,86 @@
+"""Whole models match eager PyTorch. Set STEPC_LARGE_TESTS=1 to include the large workloads."""
+
+import os
+
+import models
+import pytest
+import torch
+import torch.nn.functional as F
+import transformers
+from support import adamw, assert_matches_eager
+from torch import nn
+
+import stepc
+
+large = pytest.mark.skipif(
+    not os.environ.get("STEPC_LARGE_TESTS"), reason="needs STEPC_LARGE_TESTS"
+)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["gpt-tiny", "moe-tiny", *(pytest.param(n, marks=large) for n in ("gpt-small", "gpt-wide"))],
+)
+def test_workload(name):
+    step, _ = assert_matches_eager(*models.build(name))
+    assert step.report()["bucket_copy_bytes"] == 0
+
+
+def padded_batch(i):
+    tokens = torch.randint(1, 50, (4, 12), generator=torch.Generator().manual_seed(i))
+    mask = torch.arange(12) < torch.tensor([[12], [7], [3 + i % 5], [10]])
+    labels = tokens.masked_fill(~mask, -100)
+    return {"input_ids": tokens * mask, "attention_mask": mask.long(), "labels": labels}
+
+
+def gpt2(dropout, **options):
+    rates = dict.fromkeys(("resid_pdrop", "embd_pdrop", "attn_pdrop"), dropout)
+    sizes = {"n_layer": 2, "n_embd": 32, "n_head": 4, "vocab_size": 50, "n_positions": 16}
+    config = transformers.GPT2Config(bos_token_id=0, eos_token_id=0, **sizes, **rates, **options)
+    return transformers.GPT2LMHeadModel(config)
+
+
+SIZES = {
+    "vocab_size": 50,
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+}
+HUGGING_FACE = {
+    "gpt2": lambda: gpt2(0),
+    "gpt2 with attention spelled out": lambda: gpt2(0, attn_implementation="eager"),
+    "llama": lambda: transformers.LlamaForCausalLM(
+        transformers.LlamaConfig(num_key_value_heads=2, **SIZES)
+    ),
+    "bert": lambda: transformers.BertForMaskedLM(
+        transformers.BertConfig(hidden_dropout_prob=0, attention_probs_dropout_prob=0, **SIZES)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HUGGING_FACE)
+def test_hugging_face(name):
+    assert_matches_eager(HUGGING_FACE[name](), padded_batch)
+
+
+def test_gpt2_learns_with_dropout_and_its_inputs_as_labels():
+    model, tokens = gpt2(0.1), padded_batch(0)["input_ids"]
+    batch = transformers.BatchEncoding({"input_ids": tokens, "labels": tokens})
+    step = stepc.compile(model, adamw(model), batch)
+    assert " dropout " in step.ir()
+    losses = [step(**batch).item() for _ in range(40)]
+    assert losses[-1] < 0.8 * losses[0]
+    assert model.eval()(**batch).loss < 0.8 * losses[0]
+
+
+def test_transformer_encoder():
+    def batch(i):
+        padding = padded_batch(i)["attention_mask"] == 0
+        return torch.randn(4, 12, 16), padding, torch.randn(4, 12, 16)
+
+    def loss_fn(model, x, padding, target):
+        return F.mse_loss(model(x, src_key_padding_mask=padding), target)
+
+    layer = nn.TransformerEncoderLayer(16, 2, 24, dropout=0.0, batch_first=True)
+    assert_matches_eager(nn.TransformerEncoder(layer, 2), batch, loss_fn)
