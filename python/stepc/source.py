@@ -26,7 +26,7 @@ _UNKNOWN = Location("<unknown>", 0)
 
 def _is_users(frame: FrameType) -> bool:
     module = frame.f_globals.get("__name__") or ""
-    return module.partition(".")[0] not in _FRAMEWORKS
+    return module.partition(".")[0] not in _FRAMEWORKS and not module.startswith("namedtuple_")
 
 
 @functools.lru_cache(maxsize=4096)

@@ -95,7 +95,7 @@ def assert_runs_match(actual, expected):
 
 
 def assert_matches_eager(model, batch, loss_fn=None, steps=10, share=lambda b: b, **options):
-    """Trains `model` on `share` of each batch, and a copy eagerly on all of it. Gives both steps."""
+    """Trains `model` on `share` of each batch, and a copy eagerly on all. Gives both steps."""
     batches = [batch(i) for i in range(steps)]
     reference = copy.deepcopy(model)
     optimizer = adamw(reference)

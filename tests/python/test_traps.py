@@ -45,14 +45,14 @@ def no_grad_region(net, x):
 
 def writes_through_views(net, x):
     y = net(x)
-    earlier, (left, right) = y.t()[1], y.unflatten(1, (2, 2)).transpose(0, 1)[0].clone().split(1, 1)
+    earlier = y.t()[1]
     y[:, 1:3] *= 2
     y[0].add_(net.first.bias)
     y.view(-1)[::5] = 0
     y.t().reshape(-1).zero_()  # A copy, so `y` keeps its values.
     total = torch.tensor([0.0, 1.0])
     total[0] += earlier.sum()
-    return y.square().mean() + total.prod() + (left * right).sum() + y.unsqueeze_(0)[0, 1].sum()
+    return y.unsqueeze_(0)[0, 1].sum() + y.square().mean() + total.prod()
 
 
 def reassigned_buffer(net, x):

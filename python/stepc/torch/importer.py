@@ -21,8 +21,10 @@ from stepc.torch.splitting import as_part_of_whole
 from stepc.torch.states import StateTable
 from stepc.torch.tracing import Context, Trace
 
-# The result's type and place say all that these arguments do.
-_REFLECTED = frozenset({"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking"})
+# The result's type and place say all that most of these arguments do. A generator is refused.
+_LEFT_OUT = frozenset(
+    {"dtype", "layout", "device", "pin_memory", "memory_format", "non_blocking", "generator"}
+)
 
 
 def _arguments(node: fx.Node) -> dict[str | int, Any]:
@@ -30,7 +32,7 @@ def _arguments(node: fx.Node) -> dict[str | int, Any]:
     assert isinstance(node.target, OpOverload)
     arguments: dict[str | int, Any] = {}
     for position, formal in enumerate(node.target._schema.arguments):
-        if formal.name not in _REFLECTED:
+        if formal.name not in _LEFT_OUT:
             given = node.args[position : position + 1]
             value = given[0] if given else node.kwargs.get(formal.name, formal.default_value)
             arguments[formal.name if formal.kwarg_only else position] = value
@@ -129,7 +131,8 @@ class Importer:
         self._builder.location = context.location
         try:
             if node.op == "get_attr":
-                self._aliases[node] = [self._attribute(node, whole)]
+                is_tensor = isinstance(self._capture.trace.tensor(node), torch.Tensor)
+                self._aliases[node] = [self._attribute(node, whole)] if is_tensor else []
             elif node.target is operator.getitem:
                 source, index = node.args
                 assert isinstance(source, fx.Node) and isinstance(index, int)
@@ -137,7 +140,7 @@ class Importer:
             elif not _is_marker(node):
                 self._aliases[node] = self._apply(node, whole, context)
         except Unsupported as problem:
-            name = "a value" if node.op == "get_attr" else context.called
+            name = "a tensor" if node.op == "get_attr" else context.called
             self._problems.append(
                 " ".join(f"{context.location}: {name} {problem} is not supported".split())
             )
@@ -150,8 +153,6 @@ class Importer:
 
     def _attribute(self, node: fx.Node, whole: fx.Node) -> Alias:
         tensor, twins = self._capture.trace.tensor(node), self._capture.twins
-        if not isinstance(tensor, torch.Tensor):
-            raise Unsupported(f"of the type {type(tensor).__name__}")
         grown = self._whole.tensor(whole)
         node.meta["val"], whole.meta["val"] = tensor, grown
         if id(tensor) in self._inputs:
@@ -180,7 +181,7 @@ class Importer:
             if objection := objection_to(example):
                 raise Unsupported(f"whose result {objection.split(',')[0]}")
         if not all(self._aliases[source] for source in node.all_input_nodes):
-            raise Unsupported("with an argument that is not a tensor")
+            raise Unsupported("with a generator of its own, or another such object,")
 
         whole_arguments = _arguments(whole)
         read: Callable[[fx.Node], Any] = self._read

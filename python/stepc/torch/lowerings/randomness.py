@@ -3,12 +3,10 @@
 import math
 
 from stepc.ir import Element, Operand, Value, ops
-from stepc.torch.lowerings.registry import Op, Unsupported, lowers
+from stepc.torch.lowerings.registry import Op, lowers
 
 
-def _uniform(op: Op, generator: object) -> Value:
-    if generator is not None:
-        raise Unsupported("with a generator of its own")
+def _uniform(op: Op) -> Value:
     return ops.random_uniform(op.new_random_key(), op.shape)
 
 
@@ -26,8 +24,8 @@ def feature_dropout(op: Op, x: Value, probability: float, train: bool) -> Value:
 
 
 @lowers("rand", "rand_like")
-def rand(op: Op, model: object, generator: object = None) -> Value:
-    values = _uniform(op, generator)
+def rand(op: Op, model: object) -> Value:
+    values = _uniform(op)
     if op.element in (Element.F16, Element.BF16):  # Rounding to nearest could give 1.
         steps = 2048 if op.element is Element.F16 else 256
         values = (values * steps).apply("floor") / steps
@@ -35,22 +33,22 @@ def rand(op: Op, model: object, generator: object = None) -> Value:
 
 
 @lowers("uniform")
-def uniform(op: Op, x: Value, low: float, high: float, generator: object) -> Value:
-    return op.promote(_uniform(op, generator)) * (high - low) + low
+def uniform(op: Op, x: Value, low: float, high: float) -> Value:
+    return op.promote(_uniform(op)) * (high - low) + low
 
 
 @lowers("randn", "randn_like")
-def randn(op: Op, model: object, generator: object = None) -> Value:
+def randn(op: Op, model: object) -> Value:
     """The Box-Muller transform."""
-    radius = ((1 - _uniform(op, generator)).apply("log") * -2).apply("sqrt")
-    return radius * (_uniform(op, generator) * math.tau).apply("cos")
+    radius = ((1 - _uniform(op)).apply("log") * -2).apply("sqrt")
+    return radius * (_uniform(op) * math.tau).apply("cos")
 
 
 @lowers("normal.default")
-def normal(op: Op, x: Value, mean: float, deviation: float, generator: object) -> Value:
-    return op.promote(randn(op, x, generator)) * deviation + mean
+def normal(op: Op, x: Value, mean: float, deviation: float) -> Value:
+    return op.promote(randn(op, x)) * deviation + mean
 
 
 @lowers("bernoulli")
-def bernoulli(op: Op, x: Value, p: Operand | None = None, generator: object = None) -> Value:
-    return _uniform(op, generator) < op.convert(x if p is None else p, Element.F32)
+def bernoulli(op: Op, x: Value, p: Operand | None = None) -> Value:
+    return _uniform(op) < op.convert(x if p is None else p, Element.F32)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from stepc.ir import Element, Number, Value, ops
+from stepc.ir.types import broadcast_shapes
 from stepc.torch.lowerings.registry import Op, as_vector, axis_of, lowers
 
 Dims = int | Sequence[int] | None
@@ -78,6 +79,20 @@ def norm(op: Op, x: Value, order: Number | None, dims: Dims = None, keep: bool =
     powers = ops.select(is_zero, 1, x).apply("abs").apply("pow", order)
     powers = ops.select(is_zero, 0 if order > 0 else math.inf, powers)
     return _root(ops.reduce("sum", powers, axes, keep), order)
+
+
+@lowers("cosine_similarity")
+def cosine_similarity(op: Op, x: Value, y: Value, dim: int, eps: float) -> Value:
+    """PyTorch raises a length to `eps` without changing its gradient."""
+    shape = broadcast_shapes(x.shape, y.shape)
+
+    def direction(vectors: Value) -> Value:
+        vectors = ops.broadcast(op.promote(vectors), shape)
+        length = norm(op, vectors, 2, dim, keep=True)
+        return vectors / (length + ops.stop_gradient(length.apply("max", eps) - length))
+
+    products = direction(x) * direction(y)
+    return ops.reduce("sum", products, _axes(products, dim))
 
 
 @lowers("logsumexp")
