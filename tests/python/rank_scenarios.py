@@ -8,7 +8,6 @@ import warnings
 from functools import partial
 from pathlib import Path
 
-import models
 import pytest
 import torch
 import torch.distributed as dist
@@ -22,6 +21,7 @@ from support import (
     refused,
 )
 
+import models
 import stepc
 
 

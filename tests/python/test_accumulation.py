@@ -1,11 +1,11 @@
 """Micro-batches give the loss and the gradient of the whole batch."""
 
-import models
 import pytest
 import torch
 from split_losses import LOSSES, uneven_batch
 from support import Classifier, adamw, assert_matches_eager, classifier_batch
 
+import models
 import stepc
 
 

@@ -2,7 +2,6 @@
 
 import os
 
-import models
 import pytest
 import torch
 import torch.nn.functional as F
@@ -10,6 +9,7 @@ import transformers
 from support import adamw, assert_matches_eager
 from torch import nn
 
+import models
 import stepc
 
 large = pytest.mark.skipif(

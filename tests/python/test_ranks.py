@@ -5,9 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import models
 import pytest
 import rank_scenarios
+
+import models
 
 LAUNCH = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
 LAUNCH += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]

@@ -1,8 +1,9 @@
 """A program, compiled and ready to run on every rank."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import torch
 
@@ -16,6 +17,26 @@ from stepc.torch.options import Options
 from stepc.torch.program import Program
 
 _FAILED = "failed: "
+_LOSS_IS_AVERAGED = "the loss is averaged equally"
+
+
+class Compiled(NamedTuple):
+    program: Program
+    options: Options
+    output: compiler.Output
+
+
+def compile_program(
+    program: Program, options: Options, rewrite: Callable[[Options], Program]
+) -> Compiled:
+    """A loss that turns out to be averaged is rewritten, so that `len(x)` is one part's length."""
+    output = compiler.compile_text(program.text, options.for_compiler())
+    if not any(_LOSS_IS_AVERAGED in message for message in output.warnings):
+        return Compiled(program, options, output)
+    options = replace(options, combine="average")
+    program = rewrite(options)
+    averaged = compiler.compile_text(program.text, options.for_compiler())
+    return Compiled(program, options, averaged._replace(warnings=output.warnings))
 
 
 def tell_other_ranks(error: Error, options: Options) -> None:
@@ -51,15 +72,15 @@ def _buffers(tensors: Sequence[dict[str, Any]]) -> Buffers:
 
 
 class Executable:
-    def __init__(self, program: Program, compiled: compiler.Output, options: Options) -> None:
-        self.artifact, self.was_cached = compiled.data, compiled.was_cached
+    def __init__(self, compiled: Compiled) -> None:
+        self.compiled = program, options, output = compiled
         ranks = _agree(program, options) if options.ranks > 1 else None
-        self.executor = Executor(compiled.data, torch.get_num_threads(), ranks)
+        self.executor = Executor(output.data, torch.get_num_threads(), ranks)
         description = self.executor.description
         self._result_types = _types(description["results"])
         self._inputs = _buffers(description["inputs"])
         self._results = _buffers(description["results"])
-        for message in compiled.warnings:
+        for message in output.warnings:
             warn(message)
 
     def run(self, states: Buffers, inputs: Sequence[torch.Tensor]) -> list[torch.Tensor]:

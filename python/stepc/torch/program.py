@@ -43,8 +43,8 @@ def _micro_batch(name: str, tensor: torch.Tensor, count: int) -> tuple[Shape, to
 def write_program(
     objective: Objective,
     optimizer: torch.optim.Optimizer,
-    options: Options,
     tensors: Sequence[torch.Tensor],
+    options: Options,
 ) -> Program:
     optimizers.check(optimizer)
     names = objective.batch.names

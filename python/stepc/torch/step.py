@@ -1,6 +1,7 @@
 """`stepc.compile`, and the step that it returns."""
 
 import copy
+import functools
 import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,7 +18,7 @@ from stepc.torch.binding import Binding
 from stepc.torch.capture import Objective
 from stepc.torch.distributed import world_size
 from stepc.torch.dtypes import DTYPES, describe, native_copy
-from stepc.torch.executable import Executable, tell_other_ranks
+from stepc.torch.executable import Executable, compile_program, tell_other_ranks
 from stepc.torch.guard import Guard
 from stepc.torch.options import Options, resolve_timeout
 from stepc.torch.program import Program, write_program
@@ -95,36 +96,37 @@ class Step:
         return self._variants[0]
 
     def _new_variant(self, inputs: Sequence[torch.Tensor]) -> _Variant:
+        write = functools.partial(write_program, self._objective, self._optimizer, inputs)
         try:
-            program = write_program(self._objective, self._optimizer, self._options, inputs)
+            program = write(self._options)
             binding = Binding(program.states, self._optimizer)
             binding.refresh()
             key = (program.digest, torch.get_num_threads())
             executable = self._executables.get(key)
             if executable is None:
-                compiled = compiler.compile_text(program.text, self._options.for_compiler())
+                compiled = compile_program(program, self._options, write)
         except Error as error:
             tell_other_ranks(error, self._options)
             raise
         if executable is None:
-            executable = self._executables[key] = Executable(program, compiled, self._options)
+            executable = self._executables[key] = Executable(compiled)
         guard = Guard(self._objective.model, self._optimizer, program.pinned)
         return _Variant([tensor.shape for tensor in inputs], guard, binding, program, executable)
 
     def ir(self, after: str | None = None) -> str:
         """The program as it was captured, or as it is after the pass of that name."""
-        text = self._variants[0].program.text
-        return compiler.print_ir(text, self._options.for_compiler(), after)
+        program, options, _ = self._variants[0].executable.compiled
+        return compiler.print_ir(program.text, options.for_compiler(), after)
 
     def report(self) -> dict[str, Any]:
         """What the compiler knows about the step, and whether it came from the cache."""
         executable = self._variants[0].executable
         report = copy.deepcopy(executable.executor.description["report"])
-        return {**report, "cache": "hit" if executable.was_cached else "miss"}
+        return {**report, "cache": "hit" if executable.compiled.output.was_cached else "miss"}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the artifact, which `stepc-run` can run."""
-        write_atomically(path, self._variants[0].executable.artifact)
+        write_atomically(path, self._variants[0].executable.compiled.output.data)
 
     def state_dict(self) -> dict[str, torch.Tensor]:
         """A copy of every state of the program, as the next step would find it."""
