@@ -117,7 +117,7 @@ class Strip {
 
 bool suitsColumnReduction(const Function& function) {
   const Kernel& kernel = function.kernel();
-  if (kernel.rowSize() == 0 || stripWidth(function) < kItemColumns) return false;
+  if (stripWidth(function) < kItemColumns) return false;
   int axis = kernel.keptAxes.back();
   bool rowsAreShort =
       kernel.rowSize() < function.registerLanes() && kernel.space[axis] >= function.registerLanes();

@@ -34,7 +34,7 @@ int64_t estimateNanoseconds(const Function& function) {
 
 void emitLoops(Function& function) {
   const Kernel& kernel = function.kernel();
-  if (kernel.rowCount() == 0) return;
+  if (elementCount(kernel.space) == 0) return;
   if (kernel.scatter) return emitScatter(function);
   if (kernel.results.empty()) return;
 

@@ -20,7 +20,7 @@ Kept allocateKept(Scope& row, const Phase& phase, int64_t& freeBytes) {
   for (mlir::Value value : phase.worthKeeping) {
     mlir::Type type = arithmeticType(value.getType());
     int64_t bytes = size * elementBytes(type);
-    if (size == 0 || bytes > freeBytes) continue;
+    if (bytes > freeBytes) continue;
     freeBytes -= bytes;
     kept.emplace_back(value, Memory{row.allocate(type, size), type, strides});
   }
@@ -49,9 +49,7 @@ void emitPhase(const Function& function, Scope& row, const Phase& phase, const K
   auto emitLine = [&](Scope& line) {
     forVectors(line, axis, wholeAxis(line, axis), lanes, emitPoints, partials);
   };
-  if (kernel.rowSize() > 0) {
-    forAxes(row, llvm::ArrayRef(kernel.reducedAxes).drop_back(), emitLine, partials);
-  }
+  forAxes(row, llvm::ArrayRef(kernel.reducedAxes).drop_back(), emitLine, partials);
 
   for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {
     mlir::Value merged = accumulator.mergeLanes(row.builder(), partial);

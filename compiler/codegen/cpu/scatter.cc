@@ -22,7 +22,6 @@ void emitUpdate(Scope& points) {
 // order, so there are no races and repeated indices add up the same way each time.
 void emitScatter(Function& function) {
   const Kernel& kernel = function.kernel();
-  if (kernel.rowSize() == 0) return;
   int axis = kernel.keptAxes.back();
   bool lanesShareIndex = kernel.operands[Kernel::kIndices].strides[axis] == 0;
   int64_t lanes = lanesShareIndex ? function.registerLanes() : 1;

@@ -84,10 +84,8 @@ void emitPhase(Scope& row, const Phase& phase, mlir::Value lane) {
     }
     if (phase.storesPoints) point.storeResults(false);
   };
-  if (kernel.rowSize() > 0) {
-    Range points = {lane, builder.index(kernel.rowSize())};
-    forRange(row, points, builder.index(kWarpSize), emitPoint, partials);
-  }
+  Range points = {lane, builder.index(kernel.rowSize())};
+  forRange(row, points, builder.index(kWarpSize), emitPoint, partials);
 
   // A butterfly leaves the same bits in every lane.
   for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {

@@ -1,0 +1,27 @@
+load("//bazel:mlir.bzl", "mlir_cc_library", "mlir_cc_test")
+
+mlir_cc_library(
+    name = "harness",
+    testonly = True,
+    srcs = ["harness.cc"],
+    hdrs = ["harness.h"],
+    deps = [
+        "//compiler/codegen",
+        "//dialects/exec",
+        "//dialects/support",
+        "@toolchain//:gtest_main",
+    ],
+)
+
+[
+    mlir_cc_test(
+        name = source.removesuffix(".cc"),
+        size = "small",
+        srcs = [source],
+        deps = [
+            ":harness",
+            "//dialects/train",
+        ],
+    )
+    for source in glob(["*_test.cc"])
+]

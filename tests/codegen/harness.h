@@ -1,0 +1,82 @@
+// Compiles commands, loads their code, and compares what it does with the reference semantics.
+
+#ifndef STEPC_TESTS_CODEGEN_HARNESS_H_
+#define STEPC_TESTS_CODEGEN_HARNESS_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/codegen/cpu.h"
+#include "dialects/support/host_tensor.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace stepc::codegen {
+
+struct View {
+  std::string type = "f32";
+  /// By default those of a dense view. A table has one more, in front.
+  Shape strides = {};
+  /// For a table, and for a scatter's target along its axis.
+  std::optional<int64_t> entries = {};
+  bool byRow = false;
+  /// The input whose very elements an output is.
+  std::optional<int> overwrites = {};
+  /// Sets element `position` of the view's buffer. By default it is a small random integer, so that
+  /// sums are exact in any order.
+  std::function<void(HostTensor& buffer, int64_t position)> fill = {};
+};
+
+/// One command. A launch's body names its inputs %a, %b and so on, and ends with `train.yield`.
+struct Case {
+  Shape space;
+  Shape reduced = {};
+  std::vector<View> inputs = {};
+  std::vector<View> outputs = {{}};
+  std::string body = {};
+  /// How far a float may be from the reference, relative to it, in its type's epsilons.
+  double epsilons = 0;
+  /// And beside that, absolutely.
+  double slack = 0;
+  /// "set" or "add" makes it a scatter along `reduced`, of its two inputs into its output.
+  std::string scatter = {};
+  bool isCopy = false;
+};
+
+CpuTarget baselineTarget();
+/// The host, and the lesser processors that it can stand in for.
+std::vector<CpuTarget> runnableTargets();
+
+/// A context with the dialects of an exec module.
+mlir::MLIRContext& testContext();
+mlir::OwningOpRef<mlir::ModuleOp> buildModule(llvm::ArrayRef<Case> cases);
+
+/// The kernels of some cases, loaded into this process.
+class Program {
+ public:
+  Program(llvm::ArrayRef<Case> cases, const CpuTarget& target);
+  Program(const Program&) = delete;
+  ~Program();
+
+  mlir::Operation* command(size_t number) const { return commands_.at(number); }
+  const CpuKernel& kernel(size_t number) const;
+  /// Does all of a command's items in `parts` calls, last part first.
+  void run(size_t number, llvm::ArrayRef<void*> operands, int64_t parts = 1) const;
+
+ private:
+  mlir::OwningOpRef<mlir::ModuleOp> module_;
+  std::vector<mlir::Operation*> commands_;
+  CpuCode code_;
+  int file_ = -1;
+  void* library_ = nullptr;
+};
+
+/// On each runnable target, each case must match the reference, touch nothing outside its views,
+/// and give the same bits however its items are divided.
+void expectMatchesReference(llvm::ArrayRef<Case> cases);
+
+}  // namespace stepc::codegen
+
+#endif  // STEPC_TESTS_CODEGEN_HARNESS_H_
