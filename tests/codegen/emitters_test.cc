@@ -62,7 +62,8 @@ TEST(Elementwise, BroadcastsAndTransposes) {
   std::vector<Case> cases;
   for (const Shape& strides : {Shape{0, 0}, {0, 1}, {1, 0}, {1, 37}, {2000, 3}}) {
     for (int64_t columns : {5, 64, 601}) {
-      cases.push_back({.space = {37, columns}, .inputs = {{}, {.strides = strides}}, .body = kMulAdd});
+      cases.push_back(
+          {.space = {37, columns}, .inputs = {{}, {.strides = strides}}, .body = kMulAdd});
     }
   }
   expectMatchesReference(cases);
@@ -81,17 +82,17 @@ TEST(Elementwise, LooksUpWithClamping) {
                   }};
   std::vector<Case> cases;
   for (const char* type : {"f32", "bf16", "i1", "i64"}) {
-    for (auto [table, index] : {std::pair(Shape{45, 0, 1}, Shape{1, 0}),
-                                std::pair(Shape{1, 9, 0}, Shape{45, 1}),
-                                std::pair(Shape{45, 0, 1}, Shape{45, 1}),
-                                std::pair(Shape{1, 0, 9}, Shape{0, 0})}) {
+    for (auto [table, index] :
+         {std::pair(Shape{45, 0, 1}, Shape{1, 0}), std::pair(Shape{1, 9, 0}, Shape{45, 1}),
+          std::pair(Shape{45, 0, 1}, Shape{45, 1}), std::pair(Shape{1, 0, 9}, Shape{0, 0})}) {
       indices.strides = index;
       cases.push_back({.space = {11, 45},
                        .inputs = {{.type = type, .strides = table, .entries = 9}, indices},
                        .outputs = {{type}},
                        .body = formatv(R"(
           %y = train.lookup %a[%b] : !train.table<9, {0}>
-          train.yield %y : {0})", type)});
+          train.yield %y : {0})",
+                                       type)});
     }
   }
   expectMatchesReference(cases);
@@ -126,7 +127,8 @@ TEST(Reduction, EveryFoldOfEveryType) {
       }
       cases.back().inputs[0].fill = signs;
     }
-    for (const char* reduction : {"max", "min"}) cases.push_back(folding(reduction, "i1", {3, 3}, axis));
+    for (const char* reduction : {"max", "min"})
+      cases.push_back(folding(reduction, "i1", {3, 3}, axis));
   }
   expectMatchesReference(cases);
 }
@@ -145,7 +147,8 @@ TEST(Reduction, MaxAndMinKeepNanWhereverItIs) {
 }
 
 TEST(Reduction, LongSumsStayAccurate) {
-  std::vector<Case> cases = {folding("sum", "f32", {300000}, 0), folding("sum", "f32", {50000, 4}, 0)};
+  std::vector<Case> cases = {folding("sum", "f32", {300000}, 0),
+                             folding("sum", "f32", {50000, 4}, 0)};
   for (Case& test : cases) {
     test.inputs[0].fill = [](HostTensor& buffer, int64_t at) { buffer.setReal(at, 0.1); };
     test.epsilons = 1;
@@ -196,7 +199,8 @@ class RandomCases {
     Shape target = test.space;
     target[test.reduced[0]] = 3;
     const char* type = below(2) ? "f32" : below(2) ? "bf16" : "i64";
-    test.inputs = {{below(2) ? "i64" : "i8", anyStrides(test.space)}, {type, anyStrides(test.space)}};
+    test.inputs = {{below(2) ? "i64" : "i8", anyStrides(test.space)},
+                   {type, anyStrides(test.space)}};
     test.outputs = {{.type = type, .strides = injectiveStrides(target), .entries = 3}};
     return test;
   }
@@ -277,7 +281,8 @@ TEST(Code, IsTheSameWithAndWithoutThreads) {
                              folding("max", "bf16", {19, 43}, 1)};
   for (int i = 0; i < 12; ++i) cases.push_back(random.launch());
   auto module = buildModule(cases);
-  CpuTarget wide = {"skylake-avx512", {"avx512f", "avx512vl", "avx512bw", "avx512dq", "fma", "f16c"}};
+  CpuTarget wide = {"skylake-avx512",
+                    {"avx512f", "avx512vl", "avx512bw", "avx512dq", "fma", "f16c"}};
   for (const CpuTarget& target : {wide, CpuTarget{"sandybridge", {"avx"}}}) {
     llvm::FailureOr<CpuCode> parallel = generateCpuCode(*module, target);
     testContext().disableMultithreading();

@@ -150,7 +150,8 @@ void scatterPlainly(const Case& test, llvm::ArrayRef<Layout> layouts, Buffers& b
     int64_t rest = point;
     for (int64_t axis = layouts[0].rank(); axis-- > 0; rest /= test.space[axis]) {
       int64_t entry = std::clamp<int64_t>(indices.integer(point), 0, layouts[0].shape()[axis] - 1);
-      position += layouts[0].strides()[axis] * (axis == test.reduced[0] ? entry : rest % test.space[axis]);
+      position +=
+          layouts[0].strides()[axis] * (axis == test.reduced[0] ? entry : rest % test.space[axis]);
     }
     double before = test.scatter == "add" ? target.real(position) : 0;
     target.setReal(position, before + updates.real(point));
@@ -204,7 +205,8 @@ bool isClose(const Case& test, const HostTensor& actual, const HostTensor& expec
   if (std::isnan(theirs)) return std::isnan(ours);
   if (std::isinf(theirs)) return ours == theirs;
   int digits = llvm::cast<mlir::FloatType>(expected.elementType()).getFPMantissaWidth();
-  return std::abs(ours - theirs) <= std::ldexp(test.epsilons * std::abs(theirs), 1 - digits) + test.slack;
+  return std::abs(ours - theirs) <=
+         std::ldexp(test.epsilons * std::abs(theirs), 1 - digits) + test.slack;
 }
 
 void expectCase(const Case& test, const Program& program, size_t number) {

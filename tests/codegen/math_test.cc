@@ -45,7 +45,8 @@ std::vector<float> sweep() {
 double ulpsBetween(float actual, double exact) {
   constexpr double kWrong = std::numeric_limits<double>::infinity();
   auto rounded = static_cast<float>(exact);
-  if (std::isnan(exact) || std::isnan(actual)) return std::isnan(exact) == std::isnan(actual) ? 0 : kWrong;
+  if (std::isnan(exact) || std::isnan(actual))
+    return std::isnan(exact) == std::isnan(actual) ? 0 : kWrong;
   if (std::signbit(actual) != std::signbit(exact)) return kWrong;
   if (std::isinf(rounded) || exact == 0) return actual == rounded ? 0 : kWrong;
   return std::abs(actual - exact) / std::ldexp(1.0, std::max(std::ilogb(exact), -126) - 23);
@@ -62,7 +63,8 @@ TEST(Math, IsWithinAFewUlps) {
   std::vector<float> outputs(inputs.size());
   for (const CpuTarget& target : runnableTargets()) {
     for (const Function& function : kFunctions) {
-      Program(applying(function, {std::ssize(inputs)}), target).run(0, {inputs.data(), outputs.data()});
+      Program(applying(function, {std::ssize(inputs)}), target)
+          .run(0, {inputs.data(), outputs.data()});
       std::pair<double, float> worst;
       for (auto [input, output] : llvm::zip_equal(inputs, outputs)) {
         double exact = function.reference(input);

@@ -43,10 +43,10 @@ const Family kFamilies[] = {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 /// An integer type takes each saturated, so its extremes are among them.
-constexpr double kSpecials[] = {0,     -0.0,  1,       -1,     2,     -2,    0.5,       -0.5,
-                                1.5,   2.5,   -3.7,    7,      0.1,   100,   -129,      300.25,
-                                1e-3,  3e-6,  -1e-20,  1e-40,  65504, 65520, 1e10,      -3e9,
-                                3e38,  1e300, kNan,    kInfinity, -kInfinity};
+constexpr double kSpecials[] = {0,    -0.0,  1,      -1,        2,         -2,    0.5,  -0.5,
+                                1.5,  2.5,   -3.7,   7,         0.1,       100,   -129, 300.25,
+                                1e-3, 3e-6,  -1e-20, 1e-40,     65504,     65520, 1e10, -3e9,
+                                3e38, 1e300, kNan,   kInfinity, -kInfinity};
 /// Its square is odd, so the last vector is narrow.
 constexpr int64_t kCount = std::size(kSpecials);
 
@@ -76,7 +76,8 @@ TEST(Pointwise, UniformOps) {
   for (const Family& family : kFamilies) {
     for (const std::string& op : family.ops) {
       for (const std::string& type : family.types) {
-        std::string text = formatv("{0} {1} : {2}", op, family.operands == 1 ? "%a" : "%a, %b", type);
+        std::string text =
+            formatv("{0} {1} : {2}", op, family.operands == 1 ? "%a" : "%a, %b", type);
         cases.push_back(applying(text, Names(family.operands, type), type, family.epsilons));
       }
     }
@@ -91,8 +92,8 @@ TEST(Pointwise, CompareAndSelect) {
       cases.push_back(applying(formatv("compare {0} %a, %b : ({1}, {1}) -> i1", comparison, type),
                                {type, type}, "i1"));
     }
-    cases.push_back(
-        applying(formatv("select %a, %b, %c : (i1, {0}, {0}) -> {0}", type), {"i1", type, type}, type));
+    cases.push_back(applying(formatv("select %a, %b, %c : (i1, {0}, {0}) -> {0}", type),
+                             {"i1", type, type}, type));
   }
   expectMatchesReference(cases);
 }
@@ -111,7 +112,8 @@ TEST(Pointwise, NoOpIsLeftOut) {
   std::set<std::string> tested = {"compare", "select", "cast"};
   for (const Family& family : kFamilies) tested.insert(family.ops.begin(), family.ops.end());
   for (mlir::RegisteredOperationName op : testContext().getRegisteredOperations()) {
-    if (op.hasInterface<train::Pointwise>()) EXPECT_TRUE(tested.contains(op.stripDialect().str())) << op.getStringRef().str();
+    if (op.hasInterface<train::Pointwise>())
+      EXPECT_TRUE(tested.contains(op.stripDialect().str())) << op.getStringRef().str();
   }
 }
 
@@ -134,7 +136,8 @@ TEST(Pointwise, EverySixteenBitFloatWidensAndRounds) {
         %halved = train.mul %a, %half : {0}
         %grown = train.mul %a, %more : {0}
         %back = train.sub %grown, %a : {0}
-        train.yield %wide, %halved, %back : f32, {0}, {0})", type)});
+        train.yield %wide, %halved, %back : f32, {0}, {0})",
+                                     type)});
   }
   expectMatchesReference(cases);
 }
