@@ -93,6 +93,8 @@ mlir::Value Builder::fromLanes(llvm::ArrayRef<mlir::Value> lanes) {
 }
 
 mlir::Value Builder::bitcast(mlir::Value value, mlir::Type elementType) {
+  if (auto cast = value.getDefiningOp<arith::BitcastOp>()) value = cast.getIn();
+  if (mlir::getElementTypeOrSelf(value) == elementType) return value;
   return createOrFold<arith::BitcastOp>(like(value, elementType), value);
 }
 

@@ -26,9 +26,10 @@ constexpr llvm::StringRef kFeatures[] = {"sse3", "ssse3",   "sse4.1",   "sse4.2"
                                          "avx",  "avx2",    "fma",      "f16c",     "bmi",
                                          "bmi2", "avx512f", "avx512vl", "avx512bw", "avx512dq"};
 
-/// Enough to be worth setting up a back end for. It does not depend on the number of threads, and
-/// so neither does the object.
+/// An object has enough kernels to be worth setting up a back end for, and the linker holds a file
+/// descriptor for each. Neither depends on the number of threads, and so the code does not.
 constexpr size_t kKernelsPerObject = 6;
+constexpr size_t kMostObjects = 64;
 
 void initializeBackEnd() {
   static std::once_flag once;
@@ -107,7 +108,8 @@ llvm::FailureOr<CpuCode> generateCpuCode(mlir::ModuleOp module, const CpuTarget&
   mlir::DialectRegistry registry;
   registerEmittedDialects(registry);
   loadDialects(*module.getContext(), registry);
-  std::vector<std::string> objects(llvm::divideCeil(count, kKernelsPerObject));
+  std::vector<std::string> objects(
+      std::min(llvm::divideCeil(count, kKernelsPerObject), kMostObjects));
   auto compileGroup = [&](size_t group) -> llvm::LogicalResult {
     mlir::OwningOpRef<mlir::ModuleOp> functions = mlir::ModuleOp::create(module.getLoc());
     for (size_t number = group; number < count; number += objects.size()) {

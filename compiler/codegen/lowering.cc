@@ -22,6 +22,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -117,6 +118,7 @@ std::unique_ptr<llvm::Module> lowerToLlvm(mlir::Operation* module,
   mlir::cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   mlir::populateFuncToLLVMConversionPatterns(converter, patterns);
   mlir::populateMathToLLVMConversionPatterns(converter, patterns);
+  mlir::vector::populateVectorBroadcastLoweringPatterns(patterns);
   mlir::populateVectorToLLVMConversionPatterns(converter, patterns);
   mlir::ConversionTarget target(*module->getContext());
   target.addLegalDialect("llvm", "nvvm");
