@@ -14,8 +14,8 @@ void combineElement(train::Reduction reduction, HostTensor& target, int64_t posi
                     const HostTensor& source, int64_t sourcePosition);
 
 /// The batched product, in `shape`, plus each addend repeated to that size. It is rounded once.
-HostTensor multiplyMatrices(const HostTensor& lhs, const HostTensor& rhs,
-                            llvm::ArrayRef<HostTensor> addends, llvm::ArrayRef<int64_t> shape);
+HostTensor multiplyAndAdd(const HostTensor& lhs, const HostTensor& rhs,
+                          llvm::ArrayRef<HostTensor> addends, llvm::ArrayRef<int64_t> shape);
 
 /// The indices have the shape of the updates, and are clamped.
 void scatterInto(HostTensor& target, train::ScatterMode mode, int64_t axis,

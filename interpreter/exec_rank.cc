@@ -17,6 +17,15 @@ using namespace exec;
 
 using Tensors = std::vector<HostTensor>;
 
+/// Has size 1 along each axis that the view only repeats on, so a table is not read at every point.
+View withoutRepeats(const View& view) {
+  Shape shape(view.layout.shape());
+  for (auto [extent, stride] : llvm::zip(shape, view.layout.strides())) {
+    if (stride == 0 && extent > 1) extent = 1;
+  }
+  return view.withLayout({shape, view.layout.strides(), view.layout.offset()});
+}
+
 class ExecRank final : public Rank {
  public:
   explicit ExecRank(const RankSetup& setup)
@@ -73,6 +82,10 @@ class ExecRank final : public Rank {
  private:
   View at(Value value) const { return views_.at(value); }
 
+  SmallVector<View> gather(ValueRange values) const {
+    return llvm::map_to_vector(values, [&](Value value) { return at(value); });
+  }
+
   LogicalResult bind(Value value, const View& view) {
     views_[value] = view;
     return success();
@@ -96,8 +109,7 @@ class ExecRank final : public Rank {
   LogicalResult execute(ResultOp op) { return bindCallerBuffer(op, memory_.allocate(op)); }
 
   LogicalResult execute(ConstantOp op) {
-    auto elements = dyn_cast<DenseElementsAttr>(op.getValue());
-    if (!elements) return op.emitOpError("cannot be interpreted: its elements are not dense");
+    auto elements = cast<DenseElementsAttr>(op.getValue());
     return bind(op, memory_.allocateHolding(op, HostTensor::fromElements(elements)));
   }
 
@@ -117,7 +129,7 @@ class ExecRank final : public Rank {
       outputs.push_back(at(op).withLayout(Layout::dense(shapeOf(input), offset)));
     }
     for (const Place& gap : gaps) outputs.push_back(at(op).withLayout(gap.layout));
-    return runCommand(op, op.getInputs(), outputs, [&](Tensors slots) {
+    return runCommand(op, gather(op.getInputs()), outputs, [&](Tensors slots) {
       for (const Place& gap : gaps) {
         slots.emplace_back(gap.layout.shape(), getElementTypeOrSelf(op.getBuffer()));
       }
@@ -148,11 +160,11 @@ class ExecRank final : public Rank {
 
   /// A real command may write before it has read everything, so its writes must not land in
   /// another buffer that it reads.
-  LogicalResult runCommand(Operation* op, ValueRange inputs, ArrayRef<View> outputs,
+  LogicalResult runCommand(Operation* op, ArrayRef<View> inputs, ArrayRef<View> outputs,
                            function_ref<Tensors(Tensors)> compute) {
     Tensors operands;
-    for (Value input : inputs) {
-      FailureOr<HostTensor> tensor = memory_.read(op, at(input));
+    for (const View& input : inputs) {
+      FailureOr<HostTensor> tensor = memory_.read(op, input);
       if (failed(tensor)) return failure();
       operands.push_back(std::move(*tensor));
     }
@@ -160,14 +172,14 @@ class ExecRank final : public Rank {
       if (failed(memory_.write(op, output, tensor))) return failure();
     }
     return success(llvm::all_of(
-        inputs, [&](Value input) { return succeeded(memory_.checkReadable(op, at(input))); }));
+        inputs, [&](const View& input) { return succeeded(memory_.checkReadable(op, input)); }));
   }
 
   LogicalResult execute(LaunchOp op) {
     auto kernel = symbols_.lookupNearestSymbolFrom<KernelOp>(op, op.getKernelAttr());
-    auto outputs = llvm::map_to_vector(op.getOutputs(), [&](Value output) { return at(output); });
+    auto views = llvm::map_to_vector(gather(op.getInputs()), withoutRepeats);
     auto axisIndex = [&](StringRef axis) { return setup_.axisIndex(axis); };
-    return runCommand(op, op.getInputs(), outputs, [&](const Tensors& inputs) {
+    return runCommand(op, views, gather(op.getOutputs()), [&](const Tensors& inputs) {
       Tensors results = train::evaluateKernel(viewOf(kernel), inputs, {axisIndex});
       // An output by row takes the first point of each row.
       for (auto [result, output] : llvm::zip_equal(results, op.getOutputs())) {
@@ -181,14 +193,14 @@ class ExecRank final : public Rank {
     SmallVector<Value> inputs = {op.getLhs(), op.getRhs()};
     if (op.getBias()) inputs.push_back(op.getBias());
     if (op.getAccumulate()) inputs.push_back(op.getOut());
-    return runCommand(op, inputs, at(op.getOut()), [&](const Tensors& operands) {
-      return Tensors{multiplyMatrices(operands[0], operands[1], ArrayRef(operands).drop_front(2),
-                                      shapeOf(op.getOut()))};
+    return runCommand(op, gather(inputs), at(op.getOut()), [&](const Tensors& operands) {
+      return Tensors{multiplyAndAdd(operands[0], operands[1], ArrayRef(operands).drop_front(2),
+                                    shapeOf(op.getOut()))};
     });
   }
 
   LogicalResult execute(ScatterOp op) {
-    return runCommand(op, op->getOperands(), at(op.getTarget()), [&](Tensors operands) {
+    return runCommand(op, gather(op->getOperands()), at(op.getTarget()), [&](Tensors operands) {
       scatterInto(operands[0], op.getMode(), op.getAxis(), operands[1], operands[2]);
       operands.resize(1);
       return operands;
@@ -196,7 +208,7 @@ class ExecRank final : public Rank {
   }
 
   LogicalResult execute(CopyOp op) {
-    return runCommand(op, op.getSource(), at(op.getDestination()),
+    return runCommand(op, at(op.getSource()), at(op.getDestination()),
                       [](Tensors source) { return source; });
   }
 

@@ -36,7 +36,7 @@ int64_t largestAllocation(Operation* op) {
       if (isa<ShapedType>(value.getType())) bytes = std::max(bytes, byteCount(value));
     }
   };
-  include(op->getResults());
+  if (!isa<exec::ViewOp>(op)) include(op->getResults());
   for (Region& region : op->getRegions()) include(region.getArguments());
   return bytes;
 }

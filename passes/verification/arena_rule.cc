@@ -78,6 +78,8 @@ Operation* collectiveInFlight(Value buffer, int64_t time, ArrayRef<Event> timeli
 }
 
 LogicalResult reportOverlap(const Life& newer, const Life& older, ArrayRef<Event> timeline) {
+  // In a loop, the buffer that is live first may be used second.
+  if (newer.first < older.first) return reportOverlap(older, newer, timeline);
   Value taken = older.first->place.buffer;
   InFlightDiagnostic error = newer.first->command->emitOpError()
                              << "uses a buffer at byte " << *arenaOffset(newer.first->place.buffer)

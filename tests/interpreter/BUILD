@@ -1,0 +1,9 @@
+load("//bazel:lit.bzl", "lit_tests")
+
+lit_tests(
+    name = "interpreter",
+    tools = [
+        "//tests/tools:stepc-compare",
+        "//tests/tools:stepc-interpret",
+    ],
+)
