@@ -1,3 +1,8 @@
+exports_files(
+    ["include/stepc/runtime.h"],
+    visibility = ["//tests:__subpackages__"],
+)
+
 cc_library(
     name = "header",
     hdrs = ["include/stepc/runtime.h"],

@@ -1,0 +1,131 @@
+load("@toolchain//:paths.bzl", "TOOLCHAIN")
+
+# Two builds of the kernels, which `stamp` tells apart.
+[
+    cc_binary(
+        name = "libkernels%d.so" % stamp,
+        testonly = True,
+        srcs = ["kernels.cc"],
+        # So that the loader keeps the library's name after dlclose.
+        linkopts = ["-Wl,-z,nodelete"],
+        linkshared = True,
+        local_defines = ["STAMP=%d" % stamp],
+    )
+    for stamp in (1, 2)
+]
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    srcs = ["testing.cc"],
+    hdrs = ["testing.h"],
+    data = [
+        "libkernels1.so",
+        "libkernels2.so",
+    ],
+    local_defines = ['TOOLCHAIN=\\"%s\\"' % TOOLCHAIN],
+    deps = [
+        "//runtime:header",
+        "//runtime/artifact",
+        "//runtime/support",
+        "@toolchain//:absl",
+        "@toolchain//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "allocations",
+    testonly = True,
+    srcs = ["allocations.cc"],
+    hdrs = ["allocations.h"],
+)
+
+cc_binary(
+    name = "mpi_rank",
+    testonly = True,
+    srcs = ["mpi_rank.cc"],
+    deps = [
+        ":allocations",
+        ":testing",
+        "//runtime/collectives",
+        "//runtime/collectives:mpi",
+        "//runtime/executor",
+    ],
+)
+
+[
+    cc_test(
+        name = name + "_test",
+        size = "small",
+        srcs = [name + "_test.cc"],
+        data = data,
+        deps = deps + [":testing"],
+    )
+    for name, deps, data in [
+        (
+            "api",
+            [
+                "//runtime/api",
+                "//runtime:header",
+            ],
+            [
+                "//runtime:include/stepc/runtime.h",
+                "//runtime:libstepc_runtime.so",
+            ],
+        ),
+        (
+            "cache",
+            ["//runtime/cache"],
+            [],
+        ),
+        (
+            "executor",
+            [
+                ":allocations",
+                "//runtime/executor",
+            ],
+            [],
+        ),
+        ("files", [], []),
+        ("format", [], []),
+        (
+            "host_collectives",
+            [
+                "//runtime/collectives:host",
+                "//runtime/executor",
+            ],
+            [],
+        ),
+        (
+            "matmul",
+            ["//runtime/cpu"],
+            [],
+        ),
+        (
+            "mpi",
+            [],
+            [":mpi_rank"],
+        ),
+        (
+            "safetensors",
+            ["//tools/run:training"],
+            [],
+        ),
+        (
+            "stepc_run",
+            ["//tools/run:training"],
+            [":stepc-run"],
+        ),
+        (
+            "thread_pool",
+            ["//runtime/cpu"],
+            [],
+        ),
+    ]
+]
+
+cc_binary(
+    name = "stepc-run",
+    testonly = True,
+    deps = ["//tools/run:main"],
+)

@@ -1,0 +1,35 @@
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "tests/runtime/testing.h"
+
+namespace stepc::test {
+namespace {
+
+Outcome launch(int ranks, const std::string& test, const std::string& environment = "") {
+  return shell(absl::StrCat("unset TEST_PREMATURE_EXIT_FILE; ", environment, " mpiexec -n ", ranks,
+                            " tests/runtime/mpi_rank --gtest_output= --gtest_filter=Rank.", test));
+}
+
+void expectPasses(int ranks, const std::string& test) {
+  Outcome outcome = launch(ranks, test);
+  EXPECT_EQ(outcome.exitCode, 0) << outcome.output;
+  EXPECT_THAT(outcome.output, HasSubstr("[  PASSED  ] 1 test"));
+}
+
+TEST(Mpi, SumsOnTwoRanks) { expectPasses(2, "SumsInTheOrderOfTheRanks"); }
+TEST(Mpi, SumsOnThreeRanks) { expectPasses(3, "SumsInTheOrderOfTheRanks"); }
+TEST(Mpi, ProgressesInTheBackground) { expectPasses(2, "ProgressesWithoutBeingWaitedFor"); }
+TEST(Mpi, StepsAllocateNothing) { expectPasses(2, "StepsAllocateNothingOnceWarm"); }
+TEST(Mpi, HasAGroupForEachAxis) { expectPasses(4, "ReducesAlongEachAxis"); }
+TEST(Mpi, MeasuresTheLink) { expectPasses(2, "MeasuresTheSameLinkAsTheOthers"); }
+
+TEST(Mpi, SaysWhichMpiItNeeds) {
+  for (const char* environment : {"STEPC_MPI_LIBRARY=tests/runtime/libkernels1.so",
+                                  "STEPC_MPI_LIBRARY=/no/such/file", "OMPI_COMM_WORLD_SIZE=2"}) {
+    EXPECT_THAT(launch(1, "ReducesAlongEachAxis", environment).output, HasSubstr("MPICH's ABI"));
+  }
+}
+
+}  // namespace
+}  // namespace stepc::test

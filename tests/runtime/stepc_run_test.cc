@@ -1,0 +1,206 @@
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "runtime/support/files.h"
+#include "tests/runtime/testing.h"
+#include "tools/run/safetensors.h"
+
+namespace stepc::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Floats = std::vector<float>;
+
+run::StoredTensor stored(std::vector<int64_t> shape, const Floats& values) {
+  return {
+      "F32", std::move(shape), {reinterpret_cast<const char*>(values.data()), 4 * values.size()}};
+}
+
+/// Each test has a directory with the files `step`, `state` and `data`.
+class StepcRun : public testing::Test {
+ protected:
+  StepcRun() {
+    compile(summingStep(1, 2));
+    write("state", {{"w", stored({2}, {100, 200})}});
+    write("data", {{"x", stored({6}, {1, 2, 4, 8, 16, 32})}});
+  }
+
+  void compile(const ArtifactBuilder& step) {
+    ASSERT_OK(writeFileAtomically(directory_ + "/step", step.bytes()));
+  }
+  void write(const std::string& file, const run::StoredTensors& tensors) {
+    ASSERT_OK(run::writeSafetensors(directory_ + "/" + file, tensors));
+  }
+  bool exists(const std::string& file) { return fs::exists(directory_ + "/" + file); }
+
+  Floats read(const std::string& file, const std::string& name = "w") {
+    auto contents = run::SafetensorsFile::open(directory_ + "/" + file).value();
+    std::string_view bytes = contents.tensors.at(name).bytes;
+    Floats values(bytes.size() / 4);
+    std::memcpy(values.data(), bytes.data(), bytes.size());
+    return values;
+  }
+
+  /// In `command`, $run is the tool and $train adds the three files.
+  std::string expectExit(int code, const std::string& command) {
+    Outcome outcome = shell(absl::StrCat(
+        "run=$PWD/tests/runtime/stepc-run; train=\"$run --state state step --data data\"; cd ",
+        directory_, "; ", command));
+    EXPECT_EQ(outcome.exitCode, code) << command << "\n" << outcome.output;
+    return outcome.output;
+  }
+  std::string succeeds(const std::string& command) { return expectExit(0, command); }
+
+  /// Also checks that the error is printed once.
+  void expectError(const std::string& command, const std::string& text) {
+    std::string output = expectExit(1, command);
+    EXPECT_THAT(output, HasSubstr(text));
+    EXPECT_EQ(output.find(text), output.rfind(text)) << output;
+  }
+
+  /// A command that trains on two ranks for ever, and signals the second once a step is done.
+  static std::string signalWhileTraining(const std::string& signal, const std::string& options) {
+    return absl::StrCat(R"(mpiexec -n 2 sh -c 'echo $$ >pid$PMI_RANK; exec "$@"' - $train )",
+                        options, " --steps 1000000000 >log 2>&1 & job=$!; ",
+                        "until grep -qs ^step log; do sleep 0.05; done; kill -", signal,
+                        " $(cat pid1); wait $job; code=$?; cat log; exit $code");
+  }
+
+  const std::string directory_ = freshDirectory();
+};
+
+TEST_F(StepcRun, MakesOnePassOverTheData) {
+  std::string output = succeeds("$train --save out --results last");
+  EXPECT_THAT(output, HasSubstr("step 1/3  loss 101.000"));
+  EXPECT_THAT(output, HasSubstr("ran 3 steps"));
+  EXPECT_THAT(read("out"), ElementsAre(121, 242));
+  EXPECT_THAT(read("last", "0"), ElementsAre(121));
+}
+
+TEST_F(StepcRun, CyclesAndResumesInPlace) {
+  EXPECT_EQ(
+      succeeds("$train --steps 4 --save state --quiet && $train --steps 1 --save state --quiet"),
+      "");
+  EXPECT_THAT(read("state"), ElementsAre(123, 246));
+}
+
+TEST_F(StepcRun, DealsRowsToTheRanksInTurn) {
+  compile(summingStep(3, 2));
+  Floats values = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048};
+  for (const auto& shape : {std::vector<int64_t>{12}, {2, 6}}) {
+    write("data", {{"x", stored(shape, values)}});
+    succeeds("mpiexec -n 3 $train --steps 1 --save one && mpiexec -n 3 $train --save all");
+    EXPECT_THAT(read("one"), ElementsAre(121, 242));
+    EXPECT_THAT(read("all"), ElementsAre(1465, 2930));
+  }
+}
+
+TEST_F(StepcRun, TakesAScalarForEachStepOrForAll) {
+  ArtifactBuilder step = summingStep(1, 2);
+  step.launch("add", 1, {at(Space::State), step.input("extra", {})});
+  compile(step);
+  Floats zeros(4);
+  write("data", {{"x", stored({4}, zeros)}, {"extra", stored({2}, {1, 2})}});
+  succeeds("$train --save each");
+  write("data", {{"x", stored({4}, zeros)}, {"extra", stored({}, {5})}});
+  succeeds("$train --save all");
+  EXPECT_EQ(read("each")[0], 103);
+  EXPECT_EQ(read("all")[0], 110);
+  write("data", {{"x", stored({4}, zeros)}, {"extra", stored({4}, zeros)}});
+  expectError("$train", "2 steps of 'x' but 4 of 'extra'");
+}
+
+TEST_F(StepcRun, InitializesWhatNoFileHas) {
+  ArtifactBuilder step;
+  artifact::NormalInitializerT normal;
+  normal.deviation = 3;
+  artifact::ValuesInitializerT ones;
+  ones.bytes = {0, 0, 0x80, 0x3f};
+  for (const char* name : {"a", "b"})
+    step.state(name, {10'000}), step->states.back()->initializer.Set(normal);
+  for (const char* name : {"ones", "w"})
+    step.state(name, {2}), step->states.back()->initializer.Set(ones);
+  compile(step);
+  write("later", {{"w", stored({2}, {7, 8})}, {"stranger", stored({}, {0})}});
+  EXPECT_THAT(succeeds("$run step --state state --state later --save out"),
+              HasSubstr("warning: the step has no use for 'stranger' in 'later'"));
+  succeeds("$run step --save same && $run step --seed 1 --save other");
+  EXPECT_THAT(read("out"), ElementsAre(7, 8));
+  EXPECT_THAT(read("out", "ones"), ElementsAre(1, 1));
+  Floats a = read("out", "a");
+  EXPECT_NEAR(std::sqrt(std::inner_product(a.begin(), a.end(), a.begin(), 0.0) / 10'000), 3, 0.1);
+  EXPECT_TRUE(a == read("same", "a") && a != read("other", "a") && a != read("out", "b"));
+}
+
+TEST_F(StepcRun, NamesWhatIsWrongWithItsArguments) {
+  EXPECT_THAT(succeeds("$run --help"), HasSubstr("--results"));
+  expectError("$run", "step is required");
+  expectError("$train --bogus", "--bogus");
+  expectError("$train --steps -1", "cannot be negative");
+  expectError("$run data", "not a stepc artifact");
+  expectError("$run step --data data", "no first value for state 'w'");
+  expectError("$run step --state state", "no data for input 'x'");
+  expectError("$train --save none/out", "cannot write 'none/out'");
+  expectError("$train --save ./data", "will not overwrite");
+  expectError("$train --results state", "will not overwrite");
+  expectError("STEPC_TIMEOUT=soon $train", "STEPC_TIMEOUT is 'soon'");
+}
+
+TEST_F(StepcRun, NamesTheTensorThatDoesNotFit) {
+  write("wrong", {{"w", stored({1}, {0})}, {"x", stored({1, 3}, {0, 0, 0})}});
+  expectError("$train --state wrong", "state 'w' is f32[2], but 'wrong' has f32[1]");
+  expectError("$run step --data wrong", "must be [steps * 2] or [steps, 2]");
+  write("data", {{"x", {"I32", {2}, "12345678"}}});
+  expectError("$train", "input 'x' is f32[2], but the data has i32[2]");
+  write("data", {{"x", stored({3}, {0, 0, 0})}});
+  EXPECT_THAT(succeeds("$train"), HasSubstr("the last 1 rows of 'x'"));
+}
+
+TEST_F(StepcRun, SaysHowManyRanksToStart) {
+  expectError("mpiexec -n 2 $train", "start it with `mpiexec -n 1");
+  compile(summingStep(2, 2));
+  expectError("$train", "start it with `mpiexec -n 2");
+  expectError("mpiexec -n 2 $train --save none/out", "cannot write");
+  expectError("mpiexec -n 1 $train : -n 1 $train --state none", "rank 1: cannot read 'none'");
+}
+
+TEST_F(StepcRun, AFaultSavesOnlyUnderAnotherName) {
+  compile(summingStep(2, 2));
+  write("data", {{"x", stored({8}, {1, 2, 4, 8, 16, 32, -7, 0})}});
+  expectError("mpiexec -n 2 $train --save out --results last",
+              "step 2: model.py:7:3: -7 is negative");
+  EXPECT_FALSE(exists("out") || exists("last"));
+  EXPECT_THAT(read("out.before-fault"), ElementsAre(105, 210));
+}
+
+TEST_F(StepcRun, AnInterruptOnOneRankStopsAllAndSaves) {
+  compile(summingStep(2, 2));
+  write("data", {{"x", stored({4}, {1, 0, 0, 0})}});
+  std::string output = succeeds(signalWhileTraining("INT", "--save out"));
+  EXPECT_THAT(output, HasSubstr(absl::StrCat("interrupted after ",
+                                             static_cast<int>(read("out")[0]) - 100, " step")));
+}
+
+TEST_F(StepcRun, AStalledRankIsAnErrorThatNamesAnAllreduce) {
+  compile(summingStep(2, 2));
+  std::string output =
+      succeeds("! (" + signalWhileTraining("STOP", "--timeout 2 --save out") + ")");
+  EXPECT_THAT(output, testing::ContainsRegex("allreduce .* within the timeout of 2 s"));
+  EXPECT_FALSE(exists("out"));
+}
+
+TEST_F(StepcRun, ARankThatTakesAStepFewerIsAnErrorThatNamesTheCollective) {
+  compile(summingStep(2, 2));
+  std::string output = succeeds(
+      "! mpiexec -n 1 $train --timeout 2 --steps 1000 : -n 1 $train --timeout 2 --steps 999");
+  EXPECT_THAT(output, testing::ContainsRegex(
+                          "step 1000: model.py:7:3: collective 2 of 2 .* timeout of 2 s"));
+}
+
+}  // namespace
+}  // namespace stepc::test
