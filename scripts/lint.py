@@ -9,6 +9,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# These ask for rules to be loaded from repositories that an offline build does not have.
+NATIVE_RULE_WARNINGS = (
+    "cc-binary cc-common cc-info cc-library cc-test cc-toolchain cc-toolchain-suite py sh-test"
+)
+BUILDIFIER_WARNINGS = "--warnings=" + ",".join(
+    f"-native-{rule}" for rule in NATIVE_RULE_WARNINGS.split()
+)
+
 
 @dataclass(frozen=True)
 class Tool:
