@@ -13,3 +13,13 @@ mlir_cc_binary(
         "//passes",
     ],
 )
+
+cc_binary(
+    name = "stepc",
+    deps = ["//tools/cli:main"],
+)
+
+cc_binary(
+    name = "stepc-run",
+    deps = ["//tools/run:main"],
+)

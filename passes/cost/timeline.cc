@@ -19,8 +19,12 @@ Timeline Timeline::of(exec::ProgramOp program) {
     timeline.total += estimateCommandWork(&op, symbols);
     if (auto start = dyn_cast<exec::AllreduceOp>(op)) {
       indices[start.getCompletion()] = timeline.collectives.size();
-      timeline.collectives.push_back(
-          {byteCount(start.getView()), groupSizes[start.getAxis()], timeline.total, {}, 0});
+      timeline.collectives.push_back({byteCount(start.getView()),
+                                      start.getAxis().str(),
+                                      groupSizes[start.getAxis()],
+                                      timeline.total,
+                                      {},
+                                      0});
     } else if (auto wait = dyn_cast<exec::WaitOp>(op)) {
       Collective& collective = timeline.collectives[indices.at(wait.getCompletion())];
       collective.beforeWait = timeline.total;

@@ -4,6 +4,7 @@
 #define STEPC_PASSES_COST_TIMELINE_H_
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "dialects/exec/ops.h"
@@ -14,6 +15,7 @@ namespace stepc {
 struct Timeline {
   struct Collective {
     int64_t bytes;
+    std::string axis;
     int64_t groupSize;
     /// All the work that comes before its start, and before its wait.
     Work beforeStart;

@@ -1,0 +1,19 @@
+// Generates the code of a planned program, and puts it in an artifact.
+
+#ifndef STEPC_COMPILER_ARTIFACT_WRITER_H_
+#define STEPC_COMPILER_ARTIFACT_WRITER_H_
+
+#include "compiler/codegen/cpu.h"
+#include "compiler/source_positions.h"
+#include "dialects/exec/ops.h"
+#include "runtime/artifact/artifact_generated.h"
+
+namespace stepc {
+
+/// Fills in everything but the warnings and the report.
+llvm::LogicalResult writeArtifact(exec::ProgramOp program, const codegen::CpuTarget& target,
+                                  const SourcePositions& positions, artifact::ArtifactT& artifact);
+
+}  // namespace stepc
+
+#endif  // STEPC_COMPILER_ARTIFACT_WRITER_H_

@@ -1,0 +1,68 @@
+#include "compiler/check.h"
+
+#include <optional>
+#include <vector>
+
+#include "interpreter/comparison.h"
+#include "interpreter/interpreter.h"
+#include "interpreter/seeded_data.h"
+#include "interpreter/signature.h"
+
+namespace stepc {
+
+using namespace mlir;
+
+namespace {
+
+class Checker {
+ public:
+  Checker(Session& session, uint64_t seed) : session_(session), seed_(seed) {}
+
+  /// Makes the program as it now is the one that later ones must agree with.
+  FailureOr<StringRef> rebase() {
+    expected_.reset();
+    if (findObstacle(session_.module())) return StringRef("cannot be interpreted yet");
+    FailureOr<Signature> signature = signatureOf(session_.module());
+    if (failed(signature)) return failure();
+    data_ = seededData(*signature, seed_);
+    expected_ = interpret(session_.module(), data_);
+    if (!expected_) return failure();
+    return StringRef("runs, and is the reference from here on");
+  }
+
+  FailureOr<StringRef> compare(StringRef pass) {
+    if (!expected_) return rebase();
+    FailureOr<std::vector<RankOutcome>> actual = interpret(session_.module(), data_);
+    if (failed(actual)) return session_.fail("the program no longer runs after " + pass);
+    if (std::optional<std::string> difference =
+            findDifference(*expected_, *actual, Tolerance::ofNarrowestType(session_.module()))) {
+      return session_.fail("the result differs after " + pass + ": " + *difference);
+    }
+    return StringRef("keeps the result");
+  }
+
+ private:
+  Session& session_;
+  uint64_t seed_;
+  std::vector<RankData> data_;
+  std::optional<std::vector<RankOutcome>> expected_;
+};
+
+}  // namespace
+
+LogicalResult check(Source source, const PipelineOptions& options, uint64_t seed,
+                    const DiagnosticHandler& handler,
+                    function_ref<void(StringRef, StringRef)> progress) {
+  Session session(handler);
+  if (failed(session.parse(source))) return failure();
+  Checker checker(session, seed);
+  return session.runPipeline(options, [&](StringRef pass, PipelineStage::Purpose purpose) {
+    FailureOr<StringRef> verdict =
+        purpose == PipelineStage::Purpose::Completes ? checker.rebase() : checker.compare(pass);
+    if (failed(verdict)) return Session::Next::Fail;
+    progress(pass, *verdict);
+    return Session::Next::Continue;
+  });
+}
+
+}  // namespace stepc

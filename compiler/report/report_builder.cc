@@ -1,0 +1,134 @@
+#include "compiler/report/report_builder.h"
+
+#include "compiler/report/prediction.h"
+#include "dialects/exec/access.h"
+#include "dialects/train/elementwise_ops.h"
+#include "dialects/train/step_ops.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "runtime/artifact/tensors.h"
+
+namespace stepc {
+
+using namespace mlir;
+namespace json = llvm::json;
+
+namespace {
+
+int64_t timesPerStep(Operation* op) {
+  auto loop = op->getParentOfType<exec::MicroBatchesOp>();
+  return loop ? loop.getCount() : 1;
+}
+
+bool castsActivation(train::CastOp op) {
+  return isa<FloatType>(getElementTypeOrSelf(op.getInput())) &&
+         isa<FloatType>(getElementTypeOrSelf(op.getType())) && !shapeOf(op).empty() &&
+         !op.getInput().getDefiningOp<train::ReadOp>();
+}
+
+void addMemory(const artifact::ArtifactT& artifact, json::Object& report) {
+  int64_t peak = 0;
+  json::Object memory;
+  auto add = [&](StringRef kind, int64_t bytes) {
+    peak += bytes;
+    memory[kind.str()] = memory.getInteger(kind).value_or(0) + bytes;
+  };
+  add("arena", artifact.arena_bytes);
+  add("constants", std::ssize(artifact.constants));
+  for (const auto& state : artifact.states) {
+    add(StringRef(artifact::EnumNameStateKind(state->kind)).lower(),
+        artifact::byteSize(*state->tensor));
+  }
+  for (const auto& input : artifact.inputs) add("inputs", artifact::byteSize(*input));
+  for (const auto& result : artifact.results) add("results", artifact::byteSize(*result));
+  report["peak_bytes"] = peak;
+  report["memory"] = std::move(memory);
+}
+
+void addLaunches(const artifact::ArtifactT& artifact, json::Object& report) {
+  using enum artifact::Action;
+  int64_t launches = 0;
+  int64_t matmuls = 0;
+  for (const artifact::Task& task : artifact.schedule) {
+    for (const auto& command : artifact.programs[task.program()]->commands) {
+      launches += llvm::is_contained({Launch, Matmul, Copy, Zero}, command->action.type);
+      matmuls += command->action.type == Matmul;
+    }
+  }
+  report["launches"] = launches;
+  report["matmuls"] = matmuls;
+  report["kernels"] = artifact.kernels.size();
+}
+
+/// A fill with a constant makes values rather than moves them, so it does not count.
+void addCopies(exec::ProgramOp program, json::Object& report) {
+  DenseSet<Value> reduced;
+  program.walk([&](exec::AllreduceOp op) { reduced.insert(exec::placeOf(op.getView()).buffer); });
+  int64_t copied = 0;
+  int64_t intoBuckets = 0;
+  auto add = [&](Operation* op, Value source, Value buffer) {
+    exec::Place from = exec::placeOf(source);
+    if (from.buffer.getDefiningOp<exec::ConstantOp>() && elementCount(from.buffer) == 1) return;
+    int64_t bytes = byteCount(source) * timesPerStep(op);
+    copied += bytes;
+    if (reduced.contains(buffer)) intoBuckets += bytes;
+  };
+  program.walk(
+      [&](exec::CopyOp op) { add(op, op.getSource(), exec::placeOf(op.getDestination()).buffer); });
+  program.walk([&](exec::CoalesceTensorOp op) {
+    for (Value input : op.getInputs()) add(op, input, op);
+  });
+  report["copy_bytes"] = copied;
+  report["bucket_copy_bytes"] = intoBuckets;
+}
+
+void addCollectives(exec::ProgramOp program, json::Object& report) {
+  json::Array buckets;
+  for (exec::AllreduceOp op : program.getOps<exec::AllreduceOp>()) {
+    auto bucket = exec::placeOf(op.getView()).buffer.getDefiningOp<exec::CoalesceTensorOp>();
+    buckets.push_back(json::Object{
+        {"axis", op.getAxis().str()},
+        {"reduction", stringifyReduction(op.getReduction())},
+        {"type", llvm::formatv("{0}", op.getView().getType().getElementType())},
+        {"bytes", byteCount(op.getView())},
+        {"tensors", bucket ? bucket.getOffsets().size() : 1},
+    });
+  }
+  report["collectives"] = buckets.size();
+  report["buckets"] = std::move(buckets);
+}
+
+}  // namespace
+
+ReportBuilder::ReportBuilder(ModuleOp module) : module_(module) {
+  module.walk([&](train::CastOp op) { casts_ += castsActivation(op); });
+}
+
+void ReportBuilder::notePass(StringRef name) {
+  int64_t ops = 0;
+  module_.walk([&](Operation*) { ++ops; });
+  passes_.push_back(json::Object{{"name", name.str()}, {"ops", ops}});
+}
+
+std::string ReportBuilder::finish(exec::ProgramOp program, const artifact::ArtifactT& artifact,
+                                  const LinkProfile& link) {
+  Timeline timeline = Timeline::of(program);
+  int64_t ranks = *train::axisSize(program, train::kDataAxis);
+  json::Object report{
+      {"target", artifact.target->name},
+      {"ranks", artifact::worldSize(artifact)},
+      {"casts", casts_},
+      // The dialects have no FP8 types, so no step updates an amax.
+      {"amax_update_launches", 0},
+      {"passes", std::move(passes_)},
+      {"remarks", std::move(remarks_)},
+      {"timeline", toJson(timeline)},
+      {"prediction", describePrediction(timeline, link, ranks)},
+  };
+  addMemory(artifact, report);
+  addLaunches(artifact, report);
+  addCopies(program, report);
+  addCollectives(program, report);
+  return llvm::formatv("{0}", json::Value(std::move(report)));
+}
+
+}  // namespace stepc

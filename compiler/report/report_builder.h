@@ -1,0 +1,37 @@
+// Collects what is known about a step before it runs.
+
+#ifndef STEPC_COMPILER_REPORT_REPORT_BUILDER_H_
+#define STEPC_COMPILER_REPORT_REPORT_BUILDER_H_
+
+#include <string>
+
+#include "dialects/exec/ops.h"
+#include "llvm/Support/JSON.h"
+#include "passes/cost/link_profile.h"
+#include "runtime/artifact/artifact_generated.h"
+
+namespace stepc {
+
+class ReportBuilder {
+ public:
+  /// Takes the module as it was read.
+  explicit ReportBuilder(mlir::ModuleOp module);
+
+  /// Call it after each pass.
+  void notePass(llvm::StringRef name);
+  void noteRemark(const std::string& message) { remarks_.push_back(message); }
+
+  /// The JSON object that docs/tools.md describes.
+  std::string finish(exec::ProgramOp program, const artifact::ArtifactT& artifact,
+                     const LinkProfile& link);
+
+ private:
+  mlir::ModuleOp module_;
+  int64_t casts_ = 0;
+  llvm::json::Array passes_;
+  llvm::json::Array remarks_;
+};
+
+}  // namespace stepc
+
+#endif  // STEPC_COMPILER_REPORT_REPORT_BUILDER_H_

@@ -1,0 +1,65 @@
+// One module on its way through the pipeline, in an MLIR context of its own.
+
+#ifndef STEPC_COMPILER_SESSION_H_
+#define STEPC_COMPILER_SESSION_H_
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "passes/pipeline.h"
+
+namespace stepc {
+
+enum class Severity { Remark, Warning, Error };
+
+/// A message starts with its source position, if it has one, and has a line for each note.
+using DiagnosticHandler = std::function<void(Severity, const std::string& message)>;
+
+struct Source {
+  llvm::StringRef text;
+  /// What diagnostics call it.
+  llvm::StringRef name;
+};
+
+class Session {
+ public:
+  /// A warning or a remark.
+  struct Notice {
+    Severity severity;
+    mlir::Location location;
+    std::string message;
+  };
+
+  enum class Next { Continue, Stop, Fail };
+
+  explicit Session(DiagnosticHandler handler);
+
+  llvm::LogicalResult parse(Source source);
+  mlir::ModuleOp module() const { return *module_; }
+
+  /// Runs and verifies one pass after another, and asks after each what to do next.
+  llvm::LogicalResult runPipeline(
+      const PipelineOptions& options,
+      llvm::function_ref<Next(llvm::StringRef name, PipelineStage::Purpose)> after);
+
+  /// Sends a diagnostic to the handler.
+  void report(Severity severity, llvm::StringRef position, const llvm::Twine& message) const;
+  llvm::LogicalResult fail(const llvm::Twine& message) const;
+  /// What the passes have said so far.
+  const std::vector<Notice>& notices() const { return notices_; }
+
+ private:
+  void receive(mlir::Diagnostic& diagnostic);
+
+  DiagnosticHandler handler_;
+  mlir::MLIRContext context_;
+  mlir::OwningOpRef<mlir::ModuleOp> module_;
+  std::vector<Notice> notices_;
+};
+
+}  // namespace stepc
+
+#endif  // STEPC_COMPILER_SESSION_H_

@@ -1,0 +1,20 @@
+load("//bazel:mlir.bzl", "mlir_cc_library")
+
+mlir_cc_library(
+    name = "main",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//tools:__pkg__"],
+    deps = [
+        "//compiler",
+        "//compiler:check",
+        "//compiler/report",
+        "//passes",
+        "//passes/cost",
+        "//runtime/artifact",
+        "//runtime/support",
+    ],
+    alwayslink = True,
+)

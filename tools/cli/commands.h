@@ -1,0 +1,32 @@
+// The subcommands of `stepc`. Each prints its own errors.
+
+#ifndef STEPC_TOOLS_CLI_COMMANDS_H_
+#define STEPC_TOOLS_CLI_COMMANDS_H_
+
+#include <cstdint>
+#include <string>
+
+#include "compiler/session.h"
+
+namespace stepc::cli {
+
+void printDiagnostic(Severity severity, const std::string& message);
+llvm::LogicalResult fail(const llvm::Twine& message);
+
+llvm::LogicalResult compileFile(const std::string& input, std::string output,
+                                const PipelineOptions& options);
+llvm::LogicalResult checkFile(const std::string& input, const PipelineOptions& options,
+                              uint64_t seed);
+
+struct ReportRequest {
+  std::string artifact;
+  bool asJson = false;
+  /// If either is given, the prediction is made again for them.
+  std::string link;
+  int64_t ranks = 0;
+};
+llvm::LogicalResult report(const ReportRequest& request);
+
+}  // namespace stepc::cli
+
+#endif  // STEPC_TOOLS_CLI_COMMANDS_H_

@@ -1,0 +1,84 @@
+// The command line of `stepc`.
+
+#include <utility>
+#include <vector>
+
+#include "CLI/CLI.hpp"
+#include "llvm/Support/WithColor.h"
+#include "tools/cli/commands.h"
+
+namespace stepc::cli {
+
+void printDiagnostic(Severity severity, const std::string& message) {
+  using llvm::WithColor;
+  (severity == Severity::Error     ? WithColor::error()
+   : severity == Severity::Warning ? WithColor::warning()
+                                   : WithColor::remark())
+      << message << "\n";
+}
+
+llvm::LogicalResult fail(const llvm::Twine& message) {
+  printDiagnostic(Severity::Error, message.str());
+  return llvm::failure();
+}
+
+namespace {
+
+void addPipelineOptions(CLI::App& command, PipelineOptions& options) {
+  for (const OptionInfo& option : allOptions()) {
+    auto set = [&](const std::string& value) {
+      if (llvm::Error error = setOption(options, option.name, value)) {
+        throw CLI::ValidationError("--" + toString(std::move(error)));
+      }
+    };
+    command
+        .add_option_function<std::string>("--" + option.name.str(), set, option.description.str())
+        ->type_name(option.placeholder.str())
+        ->trigger_on_parse();
+  }
+}
+
+llvm::LogicalResult run(int argc, char** argv) {
+  CLI::App app("Compiles training steps, and explains them.", "stepc");
+  app.require_subcommand(1);
+  std::string input;
+  std::string output;
+  PipelineOptions options;
+
+  CLI::App* compiling =
+      app.add_subcommand("compile", "Compile a step into an artifact for stepc-run");
+  compiling->add_option("input", input, "The IR, or - for standard input")->required();
+  compiling->add_option("-o,--output", output,
+                        "The artifact; by default the input's name with .stepc");
+  addPipelineOptions(*compiling, options);
+
+  uint64_t seed = 0;
+  CLI::App* checking = app.add_subcommand(
+      "check", "Interpret a step after every pass, and name the first that changes its result");
+  checking->add_option("input", input, "The IR, or - for standard input")->required();
+  checking->add_option("--seed", seed, "For the made-up state and inputs");
+  addPipelineOptions(*checking, options);
+
+  ReportRequest request;
+  CLI::App* reporting =
+      app.add_subcommand("report", "Show an artifact's launches, memory and buckets");
+  reporting->add_option("artifact", request.artifact, "A .stepc file")->required();
+  reporting->add_flag("--json", request.asJson, "Print all of it as JSON");
+  reporting->add_option("--link", request.link, "Predict the step on this link profile");
+  reporting->add_option("--ranks", request.ranks, "Predict the step on this many ranks")
+      ->check(CLI::Range(1, 1 << 20));
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return llvm::success(app.exit(error) == 0);
+  }
+  if (compiling->parsed()) return compileFile(input, output, options);
+  if (checking->parsed()) return checkFile(input, options, seed);
+  return report(request);
+}
+
+}  // namespace
+}  // namespace stepc::cli
+
+int main(int argc, char** argv) { return llvm::failed(stepc::cli::run(argc, argv)) ? 1 : 0; }
