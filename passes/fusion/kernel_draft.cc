@@ -111,13 +111,15 @@ void KernelDraft::replaceTensors(OpBuilder& builder, Location location,
                                  const DenseSet<Value>& stored) {
   llvm::erase_if(outputs_, [&](const Output& output) { return !stored.contains(output.tensor); });
   SmallVector<Value> tensors = llvm::map_to_vector(outputs_, [](auto& out) { return out.tensor; });
-  OpBuilder::atBlockEnd(body_.get())
-      .create<train::YieldOp>(location,
-                              llvm::map_to_vector(outputs_, [](auto& out) { return out.scalar; }));
+  // The body is in no region yet, so it cannot give a builder its context.
+  OpBuilder inside(builder.getContext());
+  inside.setInsertionPointToEnd(body_.get());
+  inside.create<train::YieldOp>(
+      location, llvm::map_to_vector(outputs_, [](auto& out) { return out.scalar; }));
 
   SmallVector<Value> operands;
   SmallVector<Attribute> maps;
-  OpBuilder inside = OpBuilder::atBlockBegin(body_.get());
+  inside.setInsertionPointToStart(body_.get());
   llvm::BitVector positions(inputs_.size());
   for (auto [input, argument] : llvm::zip(inputs_, body_->getArguments())) {
     train::IndexMapAttr map = indexMapOf(input, argument);
