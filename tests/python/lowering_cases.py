@@ -66,7 +66,8 @@ CASES = {
         "sums": lambda x, row, column: (
             x + row, torch.add(x, column, alpha=2), x - 1, 1 - x, torch.sub(row, column, alpha=3)),
         "products": lambda x, positive, scalar: (x * scalar, x / positive, 2 / positive, x * 1e-7),
-        "powers": lambda x, positive, small: (x**2, x**3, positive**x, 2**x, positive**-0.5, small**3),
+        "powers": lambda x, positive, small: (
+            x**2, x**3, positive**x, 2**x, positive**-0.5, small**3),
         "extremes": lambda x, y, kinks: (x.maximum(y), torch.min(x, y), kinks.maximum(-kinks)),
         "remainders": lambda x, positive: (x % 0.7, x.fmod(positive), x % -positive),
         "floors": lambda x, ints, small: (
@@ -81,14 +82,17 @@ CASES = {
     },
     "types": {
         "promotion": lambda x, wide, ints, small, mask, scalar: (
-            x + wide, ints * 0.5, ints / small, small + ints, x * mask, mask + 1, x * scalar.double(),
+            x + wide, ints * 0.5, ints / small, small + ints, x * mask, mask + 1,
+            x * scalar.double(),
             ints * scalar, small * torch.tensor(3)),
-        "casts": lambda x, ints: (x.double(), (x * 3).long(), ints.bool(), ints.type_as(x), ints.char()),
+        "casts": lambda x, ints: (
+            x.double(), (x * 3).long(), ints.bool(), ints.type_as(x), ints.char()),
         "narrow floats": lambda x: (x.detach().bfloat16() * 0.1, x.detach().half() + 2),
         "booleans": lambda mask, flags: (
             mask + flags, mask * flags, mask.maximum(flags), mask.sum(), mask.cumsum(1)),
         "bytes": lambda octets: (
-            octets.long(), octets / 255, octets + 200, octets * octets, ~octets, octets > 100, -octets),
+            octets.long(), octets / 255, octets + 200, octets * octets, ~octets, octets > 100,
+            -octets),
         "constants": lambda row: (
             row * torch.tensor([0.1, 1e-30, 3e38 / 1e30, -2.0]), torch.tensor(SPECIAL),
             torch.tensor([True, False, True]), torch.tensor([2**62, -5]), torch.tensor(-math.inf),
@@ -104,7 +108,8 @@ CASES = {
             ints.logical_not()),
         "special values": lambda row: (
             (special := row.detach() * torch.tensor(SPECIAL)).isnan(), special.isinf(),
-            special.isfinite(), special.nan_to_num(), special.nan_to_num(1, 2, 3), row.nan_to_num()),
+            special.isfinite(), special.nan_to_num(), special.nan_to_num(1, 2, 3),
+            row.nan_to_num()),
         "choices": lambda x, row, mask, scalar: (
             torch.where(mask, x, row), torch.where(mask, x, 0), torch.where(mask, 1, 2.5),
             x.masked_fill(mask, -1e9), x.masked_fill(mask, scalar)),
@@ -115,7 +120,8 @@ CASES = {
             kinks.relu(), kinks.sigmoid(), F.silu(kinks), F.gelu(kinks),
             F.gelu(kinks, approximate="tanh")),
         "softmaxes": lambda cube, scalar: (
-            cube.softmax(-1), cube.softmax(1, torch.float64), cube.log_softmax(0), F.softmin(cube, 2),
+            cube.softmax(-1), cube.softmax(1, torch.float64), cube.log_softmax(0),
+            F.softmin(cube, 2),
             scalar.softmax(0)),
         "leaky": lambda kinks, x, row: (F.leaky_relu(kinks, 0.2), F.prelu(x, row)),
         "exponential": lambda kinks: (F.elu(kinks, 0.5), F.selu(kinks), F.celu(kinks, 2.0)),
@@ -137,11 +143,13 @@ CASES = {
             cube.movedim(0, 2).contiguous()),
         "expansions": lambda column, x: (column.expand(2, -1, 5), column.expand_as(x)),
         "slices": lambda cube: (
-            cube[:, 1:], cube[..., ::3], cube[-1], cube[0, -2:, 1], cube[:, 5:], cube.narrow(2, 1, 2)),
+            cube[:, 1:], cube[..., ::3], cube[-1], cube[0, -2:, 1], cube[:, 5:],
+            cube.narrow(2, 1, 2)),
         "parts": lambda cube: (
             *cube.split(3, -1), *cube.split([1, 2], 1), *cube.chunk(2), cube.unbind(1)[2],
             *cube.unsafe_split(2, 2)),
-        "diagonals": lambda cube, square: (square.diagonal(), cube.diagonal(1, 1, 2), cube.diagonal(-1)),
+        "diagonals": lambda cube, square: (
+            square.diagonal(), cube.diagonal(1, 1, 2), cube.diagonal(-1)),
         "detached": lambda x: x * x.detach(),
     },
     "moves": {
@@ -149,7 +157,8 @@ CASES = {
             torch.cat([x, column], -1), torch.cat([torch.tensor([]), x, wide]),
             torch.stack([x, y], 1), torch.stack([x], -1)),
         "pads": lambda cube, ints: (
-            F.pad(cube, (1, 2)), F.pad(cube, (-1, 1, 2, -2), value=3.0), F.pad(ints, (0, 1), value=-100)),
+            F.pad(cube, (1, 2)), F.pad(cube, (-1, 1, 2, -2), value=3.0),
+            F.pad(ints, (0, 1), value=-100)),
         "repeats": lambda x: (x.repeat(2, 1, 3), x.repeat_interleave(2, dim=0), x.tile(2)),
         "turns": lambda cube: (cube.flip(0, -1), cube.roll(1, 2), cube.roll(-5), cube.roll(3, 1)),
         "differences": lambda x, column: (x.diff(), x.diff(dim=1, prepend=column)),
@@ -166,12 +175,15 @@ CASES = {
         "totals": lambda cube, scalar: (
             cube.sum(), cube.sum((0, -1), keepdim=True), cube.mean(), cube.mean(1), cube.prod(2),
             scalar.sum(0), cube.sum(1, dtype=torch.float64), cube[:, :0].sum(1)),
-        "extremes": lambda cube, kinks: (cube.amax((0, 2)), cube.amin(1), cube.max(), kinks.abs().min()),
+        "extremes": lambda cube, kinks: (
+            cube.amax((0, 2)), cube.amin(1), cube.max(), kinks.abs().min()),
         "positions": lambda cube, ints, mask: (
-            *cube.max(1), *cube.min(-1, keepdim=True), cube.argmax(), ints.argmax(1), ints.argmin(0),
+            *cube.max(1), *cube.min(-1, keepdim=True), cube.argmax(), ints.argmax(1),
+            ints.argmin(0),
             *mask.max(1), torch.tensor(SPECIAL).argmin()),
         "quantifiers": lambda mask, ints: (mask.any(), mask.any(1), mask.all(0), ints.all((0, 1))),
-        "spreads": lambda cube: (cube.var(), cube.var(1, unbiased=False), cube.std((0, 2), keepdim=True)),
+        "spreads": lambda cube: (
+            cube.var(), cube.var(1, unbiased=False), cube.std((0, 2), keepdim=True)),
         "norms": lambda x, kinks: (
             x.norm(), x.norm(1, 1), x.norm(3, 0), x.norm(math.inf), kinks.detach().norm(0),
             (x * 0).norm(), aten.norm(x), aten.norm(x, 2, [1])),
@@ -187,17 +199,20 @@ CASES = {
         "gather": lambda x, places: (
             x.gather(1, places), x.gather(-1, places[:2]), x.take_along_dim(places, 1)),
         "scatter": lambda x, y, places: (
-            x.scatter(1, places, y), x.scatter(1, places[:2], 9.0), x.scatter_add(1, places // 2, y[:, :2])),
+            x.scatter(1, places, y), x.scatter(1, places[:2], 9.0),
+            x.scatter_add(1, places // 2, y[:, :2])),
         "by rows": lambda x, y, rows: (
             x.index_select(0, rows), x.index_select(1, rows), x.index_add(0, rows, y, alpha=2)),
-        "one index": lambda cube, rows, places: (cube[:, rows], cube[..., places - 4], cube[[1, -2]]),
+        "one index": lambda cube, rows, places: (
+            cube[:, rows], cube[..., places - 4], cube[[1, -2]]),
         "several indices": lambda cube, rows, places: (
             cube[:, rows[:, None], places], cube[rows // 2, :, -1 - rows], cube[rows // 2, rows]),
         "puts": lambda x, cube, row, rows, places: (
             written(x, rows[:2], row), written(cube, ([0, 1], slice(None), [-1, 2]), 5.0),
             x.index_put((rows[:, None], places), row[:2], accumulate=True)),
         "masked puts": lambda x, cube, row, mask, flags: (
-            written(x, mask, 0.0), written(cube, (slice(None), mask), -1.0), written(x, flags[:3], row)),
+            written(x, mask, 0.0), written(cube, (slice(None), mask), -1.0),
+            written(x, flags[:3], row)),
         "writes through views": lambda x, cube, row, scalar: (
             written(x, 1, row), written(x, (slice(None), slice(1, None, 2)), scalar),
             written(cube.mT, (0, 2), row[:3])),
@@ -205,7 +220,8 @@ CASES = {
     },
     "layers": {
         "products": lambda x, square, row, cube: (
-            x @ square, cube @ square, x @ row, row @ square, row @ row, cube @ cube.mT, x.mm(square),
+            x @ square, cube @ square, x @ row, row @ square, row @ row, cube @ cube.mT,
+            x.mm(square),
             cube.bmm(cube.mT), x.mv(row), row.dot(row), x @ cube.mT),
         "with addends": lambda x, square, row, cube, column: (
             torch.addmm(row, x, square), torch.addmm(x, x, square, beta=0.5, alpha=2),
@@ -222,7 +238,8 @@ CASES = {
     },
     "attention": {
         "plain": lambda q, k, v: F.scaled_dot_product_attention(q, k, v),
-        "causal": lambda q, k, v: F.scaled_dot_product_attention(q, k, v, is_causal=True, scale=0.2),
+        "causal": lambda q, k,
+            v: F.scaled_dot_product_attention(q, k, v, is_causal=True, scale=0.2),
         "boolean mask": lambda q, k, v, mask: F.scaled_dot_product_attention(
             q, k[:, :, :4], v[:, :, :4], mask),
         "learned mask": lambda q, k, v, scores: F.scaled_dot_product_attention(q, k, v, scores),
