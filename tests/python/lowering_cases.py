@@ -249,7 +249,7 @@ CASES = {
     },
     "classification": {
         "labels": lambda x, labels: tuple(
-            F.cross_entropy(x, labels, reduction=reduction) for reduction in ("mean", "sum", "none")),
+            F.cross_entropy(x, labels, reduction=kind) for kind in ("mean", "sum", "none")),
         "weights": lambda x, labels, positive: (
             F.cross_entropy(x, labels, positive[0].detach()),
             F.cross_entropy(x, labels, positive[0].detach(), label_smoothing=0.1)),

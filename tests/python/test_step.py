@@ -24,6 +24,7 @@ from support import (
 import stepc
 
 TOKENS, LABELS = classifier_batch(0)
+FIRST_ROWS = torch.arange(12) < 9
 
 
 def compiled(dropout=0.0, make_optimizer=adamw, **options):
@@ -96,9 +97,9 @@ def test_non_contiguous_inputs():
         ((TOKENS.to_sparse(), LABELS), "input 'tokens' is sparse"),
         ((TOKENS,), "compiled for 2 positional inputs"),
         ((TOKENS, LABELS[:5]), "batch_size"),
-        ((TOKENS.where(TOKENS[3] != TOKENS, 11), LABELS), r"support.py:\d+.*\b11\b"),
-        ((TOKENS.where(TOKENS[3] != TOKENS, -1), LABELS), r"support.py:\d+.*-1\b"),
-        ((TOKENS, LABELS.where(LABELS[3] != LABELS, 77)), r"support.py:\d+.*\b77\b"),
+        ((TOKENS.where(FIRST_ROWS, 11), LABELS), r"support.py:\d+.*\b11\b"),
+        ((TOKENS.where(FIRST_ROWS, -1), LABELS), r"support.py:\d+.*-1\b"),
+        ((TOKENS, LABELS.where(FIRST_ROWS, 77)), r"support.py:\d+.*\b77\b"),
     ],
 )
 def test_a_bad_batch_changes_nothing(args, pattern):

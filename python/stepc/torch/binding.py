@@ -21,6 +21,8 @@ _SHAPE = operator.attrgetter("shape")
 def _fits(state: State, tensor: object) -> bool:
     if not isinstance(tensor, torch.Tensor) or objection_to(tensor):
         return False
+    if tensor.requires_grad and state.kind == "buffer":
+        return False
     return tensor.dtype is state.dtype and tensor.shape == state.type.shape
 
 
