@@ -66,6 +66,11 @@ mlir::Value Builder::atMost(mlir::Value value, mlir::Value limit) {
   return createOrFold<arith::MinSIOp>(value, limit);
 }
 
+mlir::Value Builder::clamp(mlir::Value value, int64_t least, int64_t most) {
+  value = atMost(value, integer(value.getType(), most));
+  return createOrFold<arith::MaxSIOp>(value, integer(value.getType(), least));
+}
+
 llvm::SmallVector<mlir::Value> Builder::coordinates(mlir::Value number,
                                                     llvm::ArrayRef<int64_t> extents) {
   llvm::SmallVector<mlir::Value> result(extents.size(), number);

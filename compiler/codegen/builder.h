@@ -27,11 +27,12 @@ class Builder : public mlir::ImplicitLocOpBuilder {
   mlir::Value real(mlir::Type type, double value);
   mlir::Value integer(mlir::Type type, int64_t value);
 
-  /// Coordinates and offsets are i64 scalars, never negative.
+  /// Coordinates and offsets are i64.
   mlir::Value index(int64_t value) { return integer(getI64Type(), value); }
   mlir::Value plus(mlir::Value lhs, mlir::Value rhs);
   mlir::Value times(mlir::Value value, int64_t factor);
   mlir::Value atMost(mlir::Value value, mlir::Value limit);
+  mlir::Value clamp(mlir::Value value, int64_t least, int64_t most);
   /// The coordinates of the point of `extents` that has this row-major number.
   llvm::SmallVector<mlir::Value> coordinates(mlir::Value number, llvm::ArrayRef<int64_t> extents);
 

@@ -15,8 +15,6 @@ struct Range {
   mlir::Value end;
 };
 
-using Values = llvm::SmallVector<mlir::Value>;
-
 /// Builds one iteration, which may replace the values that the loop carries.
 using Iteration = llvm::function_ref<void(Scope& inner)>;
 

@@ -1,5 +1,7 @@
 #include "compiler/codegen/scope.h"
 
+#include <limits>
+
 #include "dialects/train/elementwise_ops.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -147,29 +149,54 @@ mlir::Value Scope::buildOp(mlir::Operation* op) {
         mlir::Value value = builder_.create<arith::ConstantOp>(constant.getValue());
         return builder_.resize(value, arithmeticType(elementType));
       })
-      .Case([&](train::PositionOp position) { return buildPosition(position); })
+      .Case([&](train::PositionOp position) { return buildPosition(position, elementType); })
       .Case([&](train::LookupOp lookup) { return buildLookup(lookup); })
       // Emitters define every fold but those over a single point.
       .Case([&](train::FoldOp fold) { return valueOf(fold.getInput()); })
       .Default([&](mlir::Operation*) {
-        auto operands = llvm::map_to_vector(op->getOperands(),
-                                            [&](mlir::Value operand) { return valueOf(operand); });
         mlir::Value exact = llvm::cast<train::Pointwise>(op).buildArithmetic(
-            builder_, withLanes(arithmeticType(elementType), lanes_), operands);
+            builder_, withLanes(arithmeticType(elementType), lanes_), buildOperands(op));
         return builder_.roundTo(exact, elementType);
       });
 }
 
-mlir::Value Scope::buildPosition(train::PositionOp position) {
+/// Masks compare positions with each other or with a row's label. Where that gives the same answer
+/// it is done in i32, which takes half the registers and lines up with f32's lanes.
+Values Scope::buildOperands(mlir::Operation* op) {
+  constexpr int64_t kLargest = std::numeric_limits<int32_t>::max();
+  auto isSmallPosition = [&](mlir::Value value) {
+    auto position = value.getDefiningOp<train::PositionOp>();
+    return position && isLayoutWithin(kernel_.space, kernel_.positions.lookup(position),
+                                      position.getMap().getOffset(), kLargest);
+  };
+  auto canNarrow = [&](mlir::Value value) {
+    return isSmallPosition(value) || find(value).scope != this;
+  };
+  auto narrow = [&](mlir::Value value) {
+    auto [wide, scope] = find(value);
+    if (scope == this)
+      return buildPosition(value.getDefiningOp<train::PositionOp>(), builder_.getI32Type());
+    Builder& outer = scope->builder_;
+    return outer.spread(outer.resize(outer.clamp(wide, -1, kLargest), outer.getI32Type()), lanes_);
+  };
+  if (llvm::isa<train::CompareOp>(op) && lanes_ > 1 && llvm::all_of(op->getOperands(), canNarrow)) {
+    return llvm::map_to_vector(op->getOperands(), narrow);
+  }
+  return llvm::map_to_vector(op->getOperands(), [&](mlir::Value value) { return valueOf(value); });
+}
+
+mlir::Value Scope::buildPosition(train::PositionOp position, mlir::Type elementType) {
   Shape strides = kernel_.positions.lookup(position);
-  mlir::Value first =
-      builder_.plus(offsetOf(strides), builder_.index(position.getMap().getOffset()));
+  mlir::Value first = builder_.resize(
+      builder_.plus(offsetOf(strides), builder_.index(position.getMap().getOffset())), elementType);
   if (lanes_ == 1) return first;
-  Shape steps;
-  for (int64_t lane : llvm::seq(lanes_)) steps.push_back(lane * laneStride(strides));
+  llvm::SmallVector<mlir::Attribute> steps;
+  for (int64_t lane : llvm::seq(lanes_)) {
+    steps.push_back(builder_.getIntegerAttr(elementType, lane * laneStride(strides)));
+  }
   return builder_.plus(builder_.spread(first, lanes_),
-                       builder_.create<arith::ConstantOp>(mlir::DenseIntElementsAttr::get(
-                           mlir::VectorType::get({lanes_}, builder_.getI64Type()), steps)));
+                       builder_.create<arith::ConstantOp>(mlir::DenseElementsAttr::get(
+                           mlir::VectorType::get({lanes_}, elementType), steps)));
 }
 
 mlir::Value Scope::buildLookup(train::LookupOp lookup) {
@@ -185,9 +212,8 @@ mlir::Value Scope::distanceToEntry(mlir::Value table, mlir::Value index) {
   Builder& builder = built.scope->builder_;
   mlir::Value entry = builder.resize(built.value, builder.getI64Type());
   int64_t extent = llvm::cast<train::TableType>(table.getType()).getExtent();
-  entry = builder.atMost(entry, builder.integer(entry.getType(), extent - 1));
-  entry = builder.create<arith::MaxSIOp>(entry, builder.integer(entry.getType(), 0));
-  return builder.times(entry, kernel_.operands[numberOf(table)].tableStride);
+  return builder.times(builder.clamp(entry, 0, extent - 1),
+                       kernel_.operands[numberOf(table)].tableStride);
 }
 
 //===------------------------------------------------------------------------------------------===//
@@ -257,6 +283,20 @@ void Scope::store(const Memory& memory, mlir::Value value) {
   for (int64_t lane : llvm::seq<int64_t>(isDense ? 1 : lanes_)) {
     mlir::Value part = isDense ? stored : builder_.lane(stored, lane);
     builder_.create<LLVM::StoreOp>(part, addressOf(memory, lane), elementBytes(memory.elementType));
+  }
+}
+
+void Scope::prefetch(int axis, int64_t steps) {
+  for (unsigned number : llvm::seq<unsigned>(kernel_.operands.size())) {
+    Memory memory = operand(number);
+    if (lanes_ == 1 || laneStride(memory.strides) != 1 || memory.strides[axis] == 0) continue;
+    mlir::Value distance =
+        builder_.plus(offsetOf(memory.strides), builder_.index(steps * memory.strides[axis]));
+    int64_t lineElements = kCacheLineBytes / elementBytes(memory.elementType);
+    for (int64_t lane = 0; lane < lanes_; lane += lineElements) {
+      mlir::Value address = advance(builder_, shifted(memory, distance), builder_.index(lane));
+      builder_.create<LLVM::Prefetch>(address, /*rw=*/0, /*hint=*/2, /*cache=*/1);
+    }
   }
 }
 

@@ -13,6 +13,8 @@
 
 namespace stepc::codegen {
 
+using Values = llvm::SmallVector<mlir::Value>;
+
 /// An element for each point: an operand, or scratch.
 struct Memory {
   mlir::Value pointer;
@@ -63,6 +65,9 @@ class Scope {
   /// Computes all the results of one kind and only then stores them, since one may overwrite an
   /// input. Anything else that the scope reads must be computed before.
   void storeResults(bool byRow);
+  /// Asks the cache for what the dense operands have `steps` further along an axis. It is only a
+  /// hint, and cannot fault.
+  void prefetch(int axis, int64_t steps);
 
  private:
   struct Built {
@@ -77,7 +82,8 @@ class Scope {
   Built build(mlir::Value value);
 
   mlir::Value buildOp(mlir::Operation* op);
-  mlir::Value buildPosition(train::PositionOp position);
+  mlir::Value buildPosition(train::PositionOp position, mlir::Type elementType);
+  Values buildOperands(mlir::Operation* op);
   mlir::Value buildLookup(train::LookupOp lookup);
   mlir::Value distanceToEntry(mlir::Value table, mlir::Value index);
 

@@ -1,4 +1,10 @@
+load("//bazel:lit.bzl", "lit_tests")
 load("//bazel:mlir.bzl", "mlir_cc_library", "mlir_cc_test")
+
+lit_tests(
+    name = "lit",
+    tools = ["//tools:stepc-opt"],
+)
 
 mlir_cc_library(
     name = "harness",

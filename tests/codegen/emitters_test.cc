@@ -98,6 +98,31 @@ TEST(Elementwise, LooksUpWithClamping) {
   expectMatchesReference(cases);
 }
 
+TEST(Elementwise, ComparesPositionsWithAnyI64) {
+  View labels = {.type = "i64", .strides = {1, 0}, .fill = [](HostTensor& buffer, int64_t at) {
+                   constexpr int64_t kBeyond = int64_t{1} << 32;
+                   constexpr int64_t kLabels[] = {0,    5,           36,          -1,
+                                                  -100, kBeyond + 5, 5 - kBeyond, kBeyond / 2 - 1};
+                   buffer.setInteger(at, kLabels[at % std::size(kLabels)]);
+                 }};
+  std::vector<Case> cases;
+  for (const char* comparison : {"eq", "lt", "ge"}) {
+    for (int64_t offset : {int64_t{0}, (int64_t{1} << 31) - 38, (int64_t{1} << 31) - 9}) {
+      cases.push_back({.space = {8, 37},
+                       .inputs = {labels},
+                       .outputs = {{"i1"}, {"i1"}},
+                       .body = formatv(R"(
+          %column = train.position [0, 1] + {1}
+          %sum = train.position [9, 2]
+          %labelled = train.compare {0} %column, %a : (i64, i64) -> i1
+          %masked = train.compare {0} %sum, %column : (i64, i64) -> i1
+          train.yield %labelled, %masked : i1, i1)",
+                                       comparison, offset)});
+    }
+  }
+  expectMatchesReference(cases);
+}
+
 TEST(Copy, MovesEveryType) {
   std::vector<Case> cases;
   for (const char* type : {"i1", "f16", "f32", "f64"}) {
@@ -114,7 +139,8 @@ TEST(Reduction, SoftmaxInPlaceAlongAnyAxes) {
                           softmax({5, 32}, {1}), softmax({5, 257}, {1}), softmax({2, 25013}, {1}),
                           softmax({33, 70}, {0}), softmax({3, 4500}, {0}), softmax({333}, {0}),
                           softmax({5, 7, 19}, {0, 2}), softmax({5, 7, 19}, {1}),
-                          softmax({0, 7}, {1})});
+                          softmax({0, 7}, {1}), softmax({400, 400}, {0}),
+                          softmax({400, 400}, {1})});
 }
 
 TEST(Reduction, EveryFoldOfEveryType) {

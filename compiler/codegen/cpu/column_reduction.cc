@@ -14,6 +14,8 @@ constexpr int64_t kItemColumns = 32;
 constexpr int64_t kStripColumns = 2048;
 /// Rows that are not dense across the lanes are read again for each point, so must stay cached too.
 constexpr int64_t kShortRowStripColumns = 64;
+/// The hardware does not foresee the jump from the end of a narrow strip to its next row.
+constexpr int64_t kRowsAhead = 4;
 
 /// The widest strip whose accumulators and row values fit in scratch.
 int64_t stripWidth(const Function& function) {
@@ -100,6 +102,8 @@ class Strip {
                      fold.accumulator.add(points.builder(), points.load(fold.partials), next));
       }
       if (phase.storesPoints) points.storeResults(false);
+      if (function_.outgrowsCache())
+        points.prefetch(function_.kernel().reducedAxes.back(), kRowsAhead);
     };
     int64_t lanes = std::min(function_.lanesFor(phase, axis_), kItemColumns);
     forAxes(scope_, function_.kernel().reducedAxes,

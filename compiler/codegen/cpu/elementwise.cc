@@ -9,8 +9,9 @@ namespace {
 constexpr int64_t kItemPoints = 64;
 /// An innermost axis that is no longer than this is not divided among items.
 constexpr int64_t kShortAxis = 512;
-/// A transpose reads this many streams at once.
-constexpr int64_t kTransposeWidth = 32;
+/// A transpose goes by tiles that use whole cache lines on both sides.
+constexpr int64_t kTileColumns = 32;
+constexpr int64_t kTileRows = 16;
 
 /// An outer axis along which an operand is dense that is not dense along the innermost one.
 std::optional<int> findTransposedAxis(const Kernel& kernel) {
@@ -23,32 +24,44 @@ std::optional<int> findTransposedAxis(const Kernel& kernel) {
   return std::nullopt;
 }
 
+void emitPoints(Scope& line, Range columns, int64_t lanes) {
+  forVectors(line, line.kernel().lastAxis(), columns, lanes,
+             [](Scope& points) { points.storeResults(false); });
+}
+
+/// Within a tile, a vector goes down all the rows before the next starts, since the cache may hold
+/// only a few lines that are a large power of two apart.
+void emitTransposedStrip(Scope& scope, Range columns, int rowAxis, int64_t lanes) {
+  forStrips(scope, wholeAxis(scope, rowAxis), kTileRows, [&](Scope& tile, Range rows) {
+    forStrips(tile, columns, lanes, [&](Scope& inner, Range vector) {
+      forVectors(inner, rowAxis, rows, 1, [&](Scope& line) { emitPoints(line, vector, lanes); });
+    });
+  });
+}
+
 }  // namespace
 
 void emitElementwise(Function& function) {
   const Kernel& kernel = function.kernel();
   int last = kernel.lastAxis();
   int64_t lanes = function.lanesFor(function.analysis().phases().front(), last);
-  auto emitPoints = [&](Scope& scope, Range range) {
-    forVectors(scope, last, range, lanes, [](Scope& points) { points.storeResults(false); });
-  };
-
   Axes outer(llvm::drop_end(kernel.keptAxes));
   std::optional<int> transposed = findTransposedAxis(kernel);
-  if (transposed && kernel.space[last] > kTransposeWidth) {
+  if (transposed && kernel.space[last] > kTileColumns) {
     llvm::erase(outer, *transposed);
-    function.forItems(outer, last, kTransposeWidth, [&](Scope& scope, Range range) {
-      forStrips(scope, range, kTransposeWidth, [&](Scope& inStrip, Range strip) {
-        forAxes(inStrip, *transposed, [&](Scope& line) { emitPoints(line, strip); });
+    function.forItems(outer, last, kTileColumns, [&](Scope& scope, Range range) {
+      forStrips(scope, range, kTileColumns, [&](Scope& strip, Range columns) {
+        emitTransposedStrip(strip, columns, *transposed, lanes);
       });
     });
   } else if (outer.empty() || kernel.space[last] > kShortAxis) {
-    function.forItems(outer, last, kItemPoints, emitPoints);
+    function.forItems(outer, last, kItemPoints,
+                      [&](Scope& line, Range columns) { emitPoints(line, columns, lanes); });
   } else {
     int axis = outer.pop_back_val();
     function.forItems(outer, axis, 1, [&](Scope& scope, Range range) {
       forVectors(scope, axis, range, 1,
-                 [&](Scope& line) { emitPoints(line, wholeAxis(line, last)); });
+                 [&](Scope& line) { emitPoints(line, wholeAxis(line, last), lanes); });
     });
   }
 }

@@ -17,19 +17,23 @@ int64_t registerLanesOf(const CpuTarget& target) {
   return target.has("avx512f") ? 16 : target.has("avx") ? 8 : 4;
 }
 
-int64_t estimateNanoseconds(const Function& function) {
-  constexpr double kInstructionsPerNanosecond = 5;
-  constexpr double kBytesPerNanosecond = 30;
-  const Kernel& kernel = function.kernel();
-  double cost = 1;
-  for (const Phase& phase : function.analysis().phases()) cost += phase.cost;
-  double bytes = 0;
+int64_t bytesTouched(const Kernel& kernel) {
+  int64_t bytes = 0;
   for (const Operand& operand : kernel.operands) {
     bytes += kernel.footprint(operand) * elementBytes(operand.elementType);
   }
+  return bytes;
+}
+
+int64_t estimateNanoseconds(const Function& function) {
+  constexpr double kInstructionsPerNanosecond = 5;
+  constexpr double kBytesPerNanosecond = 50;
+  const Kernel& kernel = function.kernel();
+  double cost = 1;
+  for (const Phase& phase : function.analysis().phases()) cost += phase.cost;
   double vectors = static_cast<double>(elementCount(kernel.space)) / function.registerLanes();
   return 1 + static_cast<int64_t>(vectors * cost / kInstructionsPerNanosecond +
-                                  bytes / kBytesPerNanosecond);
+                                  bytesTouched(kernel) / kBytesPerNanosecond);
 }
 
 void emitLoops(Function& function) {
@@ -48,8 +52,10 @@ void emitLoops(Function& function) {
 Function::Function(Scope& entry, Range items, int64_t registerLanes)
     : entry_(entry), analysis_(entry.kernel()), items_(items), registerLanes_(registerLanes) {}
 
+bool Function::outgrowsCache() const { return bytesTouched(kernel()) > (1 << 20); }
+
 int64_t Function::lanesFor(const Phase& phase, int axis) const {
-  constexpr int64_t kCheap = 12;
+  constexpr int64_t kCheap = 24;
   constexpr int64_t kDear = 100;
   int64_t extent = kernel().space[axis];
   bool isStrided = llvm::any_of(kernel().operands,

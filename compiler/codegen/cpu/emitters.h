@@ -24,6 +24,8 @@ class Function {
   int64_t itemCount() const { return itemCount_; }
   /// The number of f32 in a register.
   int64_t registerLanes() const { return registerLanes_; }
+  /// Whether the operands are too large to stay in a core's own cache.
+  bool outgrowsCache() const;
   /// A power of two: the lanes of several registers where that hides latency at little cost in
   /// code.
   int64_t lanesFor(const Phase& phase, int axis) const;

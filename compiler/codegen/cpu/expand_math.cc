@@ -44,8 +44,7 @@ class Functions {
   /// A result that would be subnormal is 0: making one is slow, and softmax makes many.
   Term exp(Term x) const {
     Reduced reduced = reduce(x);
-    Term r = reduced.remainder;
-    Term mantissa = mulAdd(mulAdd(polynomial(r, kExp), r, 1), r, 1);
+    Term mantissa = expm1OfRemainder(reduced.remainder) + 1;
     Term result = (mantissa.bits() + reduced.exponent).asReal();
     Term isFinite = x < 88.7228394;
     return (x + kInfinity).unless(isFinite, result.unless(x < -87.3365402, 0));
@@ -95,10 +94,16 @@ class Functions {
     return x.make<mlir::math::FmaOp>(x.value(), rhs, addend.beside(x));
   }
 
+  /// Of even degree. Its even and odd powers go side by side: latency limits these loops.
   Term polynomial(Term x, llvm::ArrayRef<double> coefficients) const {
-    Term sum = x.constant(coefficients.front());
-    for (double coefficient : coefficients.drop_front()) sum = mulAdd(sum, x, coefficient);
-    return sum;
+    Term square = x * x;
+    Term even = x.constant(coefficients[0]);
+    Term odd = x.constant(coefficients[1]);
+    for (size_t i = 2; i < coefficients.size(); ++i) {
+      Term& sum = i % 2 == 0 ? even : odd;
+      sum = mulAdd(sum, square, coefficients[i]);
+    }
+    return mulAdd(odd, x, even);
   }
 
   Reduced reduce(Term x) const {
@@ -109,13 +114,17 @@ class Functions {
     return {rounded.bits() << kMantissaBits, mulAdd(n, -kLn2Low, mulAdd(n, -kLn2High, x))};
   }
 
+  Term expm1OfRemainder(Term r) const {
+    Term square = r * r;
+    return mulAdd(polynomial(r, kExp), square, r);
+  }
+
   /// (e^x - 1) / 2 for x from -18 to 89. Halving keeps the power of two finite.
   Term halfExpm1(Term x) const {
     Reduced reduced = reduce(x);
-    Term r = reduced.remainder;
     Term scale = (reduced.exponent + ((kExponentBias - 1) << kMantissaBits)).asReal();
-    Term square = r * r;
-    return mulAdd(mulAdd(polynomial(r, kExp), square, r), scale, scale - 0.5);
+    Term near = expm1OfRemainder(reduced.remainder);
+    return mulAdd(near, scale, scale - 0.5);
   }
 
   /// log(x) + correction, for a positive normal x.

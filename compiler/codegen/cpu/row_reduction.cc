@@ -38,6 +38,9 @@ void emitPhase(const Function& function, Scope& row, const Phase& phase, const K
     partials.push_back(accumulators.back().start(row.builder(), lanes));
   }
 
+  // Later phases find their row in the cache and leave memory idle, so one fetches the next row.
+  llvm::ArrayRef<Phase> phases = function.analysis().phases();
+  bool prefetches = function.outgrowsCache() && phases.size() > 1 && &phase == &phases[1];
   auto emitPoints = [&](Scope& points) {
     for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {
       mlir::Value next = points.valueOf(fold->getOperand(0));
@@ -45,6 +48,7 @@ void emitPhase(const Function& function, Scope& row, const Phase& phase, const K
     }
     for (const auto& [value, memory] : kept) points.store(memory, points.valueOf(value));
     if (phase.storesPoints) points.storeResults(false);
+    if (prefetches) points.prefetch(kernel.keptAxes.back(), 1);
   };
   auto emitLine = [&](Scope& line) {
     forVectors(line, axis, wholeAxis(line, axis), lanes, emitPoints, partials);
