@@ -1,6 +1,7 @@
 #include "compiler/codegen/builder.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 namespace stepc::codegen {
 namespace {
@@ -55,6 +56,7 @@ mlir::Value Builder::integer(mlir::Type type, int64_t value) {
 }
 
 mlir::Value Builder::plus(mlir::Value lhs, mlir::Value rhs) {
+  if (mlir::matchPattern(lhs, mlir::m_Zero())) return rhs;
   return createOrFold<arith::AddIOp>(lhs, rhs);
 }
 

@@ -1,6 +1,7 @@
-// RUN: stepc-opt %s --emit-ptx="arch=sm_80 output=%t.80.ptx" -o /dev/null
-// RUN: stepc-opt %s --emit-ptx="arch=sm_90 output=%t.90.ptx" -o /dev/null
-// RUN: stepc-opt %s --emit-ptx="arch=sm_100 output=%t.100.ptx" -o /dev/null
+// DEFINE: %{libdevice} = libdevice=%root/../toolchain/libdevice.10.bc
+// RUN: stepc-opt %s --emit-ptx="arch=sm_80 %{libdevice} output=%t.80.ptx" -o /dev/null
+// RUN: stepc-opt %s --emit-ptx="arch=sm_90 %{libdevice} output=%t.90.ptx" -o /dev/null
+// RUN: stepc-opt %s --emit-ptx="arch=sm_100 %{libdevice} output=%t.100.ptx" -o /dev/null
 // RUN: ptxas --warning-as-error --warn-on-spills -arch=sm_80 %t.80.ptx -o %t.cubin
 // RUN: ptxas --warning-as-error --warn-on-spills -arch=sm_90 %t.90.ptx -o %t.cubin
 // RUN: ptxas --warning-as-error --warn-on-spills -arch=sm_100 %t.100.ptx -o %t.cubin
