@@ -82,10 +82,14 @@ class Train_Op<string mnemonic, list<Trait> traits = []> : Op<Train_Dialect, mne
   string signature = " attr-dict `:` functional-type(operands, results)";
 }
 
+// A module's body is a graph, where an op could use its own result and be folded for ever.
+def Train_NotAtModuleLevel : PredOpTrait<"it is in a step or a kernel",
+    CPred<"!::llvm::isa_and_present<::mlir::ModuleOp>($_op.getParentOp())">>;
+
 // A function from tensors to tensors. `interfaces` lists what it implements beside Evaluable.
 class Train_PureOp<string mnemonic, list<OpInterface> interfaces, list<Trait> traits = []>
-    : Train_Op<mnemonic, [Pure] # traits # !foreach(interface, [Evaluable] # interfaces,
-                                                    DeclareOpInterfaceMethods<interface>)> {
+    : Train_Op<mnemonic, [Pure, Train_NotAtModuleLevel] # traits #
+          !foreach(interface, [Evaluable] # interfaces, DeclareOpInterfaceMethods<interface>)> {
   let hasVerifier = 1;
 }
 

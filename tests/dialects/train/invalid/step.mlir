@@ -125,3 +125,8 @@ train.step @yield() {
   // expected-error @+1 {{must be in a kernel or a loop over micro-batches}}
   train.yield
 }
+
+// -----
+
+// expected-error @+1 {{failed to verify that it is in a step or a kernel}}
+%cycle = train.reshape %cycle : (tensor<2xf32>) -> tensor<2xf32>
