@@ -27,6 +27,9 @@ struct ReportRequest {
 };
 llvm::LogicalResult report(const ReportRequest& request);
 
+/// Collective, under MPI.
+llvm::LogicalResult calibrate(const std::string& output);
+
 }  // namespace stepc::cli
 
 #endif  // STEPC_TOOLS_CLI_COMMANDS_H_

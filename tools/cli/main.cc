@@ -68,6 +68,11 @@ llvm::LogicalResult run(int argc, char** argv) {
   reporting->add_option("--ranks", request.ranks, "Predict the step on this many ranks")
       ->check(CLI::Range(1, 1 << 20));
 
+  std::string profile = "link.json";
+  CLI::App* calibrating = app.add_subcommand(
+      "calibrate", "Under mpiexec, measure the ranks and the link between them for --link");
+  calibrating->add_option("-o,--output", profile, "The profile")->capture_default_str();
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -75,6 +80,7 @@ llvm::LogicalResult run(int argc, char** argv) {
   }
   if (compiling->parsed()) return compileFile(input, output, options);
   if (checking->parsed()) return checkFile(input, options, seed);
+  if (calibrating->parsed()) return calibrate(profile);
   return report(request);
 }
 
