@@ -1,11 +1,11 @@
 #include "runtime/collectives/mpi_communicator.h"
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -30,9 +30,10 @@ class PollPacer {
  public:
   void noteProgress() { lastProgress_ = Clock::now(); }
 
-  /// A poll that finished no message but took a while has moved part of one.
+  /// A poll that finished no message but took unusually long has moved part of one.
   void notePoll(bool finishedMessage, Clock::duration took) {
-    if (finishedMessage || took > 4us) noteProgress();
+    quickestPoll_ = std::min(quickestPoll_, took);
+    if (finishedMessage || took > 2 * quickestPoll_ + 3us) noteProgress();
   }
 
   Clock::duration rest(bool stepIsBlocked) const {
@@ -43,6 +44,7 @@ class PollPacer {
 
  private:
   Clock::time_point lastProgress_;
+  Clock::duration quickestPoll_ = 1s;
 };
 
 /// The thread that makes every MPI call. Since any of them might never return, others wait for it
