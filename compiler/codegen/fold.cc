@@ -65,4 +65,24 @@ mlir::Value Accumulator::finish(Builder& builder, mlir::Value partial) const {
   return builder.roundTo(partial, resultType_);
 }
 
+RowFolds::RowFolds(Scope& row, const Phase& phase, int64_t lanes, int64_t ways)
+    : row_(row), folds_(phase.folds) {
+  for (train::FoldOp fold : folds_) {
+    accumulators_.emplace_back(fold, row.kernel().rowSize() / ways);
+    partials_.push_back(accumulators_.back().start(row.builder(), lanes));
+  }
+}
+
+void RowFolds::add(Scope& points) {
+  for (auto [fold, accumulator, partial] : llvm::zip_equal(folds_, accumulators_, partials_)) {
+    partial = accumulator.add(points.builder(), partial, points.valueOf(fold.getInput()));
+  }
+}
+
+void RowFolds::finish(llvm::function_ref<mlir::Value(const Accumulator&, mlir::Value)> merge) {
+  for (auto [fold, accumulator, partial] : llvm::zip_equal(folds_, accumulators_, partials_)) {
+    row_.define(fold, accumulator.finish(row_.builder(), merge(accumulator, partial)));
+  }
+}
+
 }  // namespace stepc::codegen

@@ -5,7 +5,8 @@
 
 #include <cstdint>
 
-#include "compiler/codegen/builder.h"
+#include "compiler/codegen/analysis.h"
+#include "compiler/codegen/scope.h"
 #include "dialects/train/kernel_ops.h"
 
 namespace stepc::codegen {
@@ -30,6 +31,25 @@ class Accumulator {
   train::Reduction reduction_;
   mlir::Type resultType_;
   mlir::Type elementType_;
+};
+
+/// The folds of one phase over one row, with their partial results in registers.
+class RowFolds {
+ public:
+  /// Each partial result has `lanes` lanes, and the row is shared among `ways` lanes or threads.
+  RowFolds(Scope& row, const Phase& phase, int64_t lanes, int64_t ways);
+
+  /// For the loops over the row to carry.
+  llvm::MutableArrayRef<mlir::Value> partials() { return partials_; }
+  void add(Scope& points);
+  /// Defines the folds in the row's scope. `merge` makes one scalar of all that shared the row.
+  void finish(llvm::function_ref<mlir::Value(const Accumulator&, mlir::Value partial)> merge);
+
+ private:
+  Scope& row_;
+  llvm::SmallVector<train::FoldOp> folds_;
+  llvm::SmallVector<Accumulator> accumulators_;
+  Values partials_;
 };
 
 }  // namespace stepc::codegen

@@ -62,9 +62,10 @@ class Scope {
   /// These access memory here and now.
   mlir::Value load(const Memory& memory);
   void store(const Memory& memory, mlir::Value value);
-  /// Computes all the results of one kind and only then stores them, since one may overwrite an
-  /// input. Anything else that the scope reads must be computed before.
-  void storeResults(bool byRow);
+  /// Each computes all the results of its kind and only then stores them, since one may overwrite
+  /// an input. Anything else that the scope reads must be computed before.
+  void storePointResults() { storeResults(/*byRow=*/false); }
+  void storeRowResults() { storeResults(/*byRow=*/true); }
   /// Asks the cache for what the dense operands have `steps` further along an axis. It is only a
   /// hint, and cannot fault.
   void prefetch(int axis, int64_t steps);
@@ -92,6 +93,7 @@ class Scope {
   mlir::Value offsetOf(llvm::ArrayRef<int64_t> strides);
   mlir::Value addressOf(const Memory& memory, int64_t lane);
   mlir::Value loadLanes(const Memory& memory, mlir::Value distances);
+  void storeResults(bool byRow);
 
   const Kernel& kernel_;
   Builder builder_;

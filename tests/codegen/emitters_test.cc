@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <numeric>
 #include <random>
 #include <string>
@@ -300,22 +301,25 @@ TEST(Code, CommandsThatDoTheSameShareAKernel) {
   EXPECT_EQ(code->kernelOf.size(), 3u);
 }
 
-// Linking fails on any symbol but libm's, so this checks the targets that cannot run here too.
 TEST(Code, IsTheSameWithAndWithoutThreads) {
   RandomCases random;
-  std::vector<Case> cases = {softmax({5, 257}, {1}), folding("sum", "f16", {19, 43}, 0),
-                             folding("max", "bf16", {19, 43}, 1)};
-  for (int i = 0; i < 12; ++i) cases.push_back(random.launch());
+  std::vector<Case> cases(20);
+  std::ranges::generate(cases, [&] { return random.launch(); });
   auto module = buildModule(cases);
-  CpuTarget wide = {"skylake-avx512",
-                    {"avx512f", "avx512vl", "avx512bw", "avx512dq", "fma", "f16c"}};
-  for (const CpuTarget& target : {wide, CpuTarget{"sandybridge", {"avx"}}}) {
-    llvm::FailureOr<CpuCode> parallel = generateCpuCode(*module, target);
-    testContext().disableMultithreading();
-    llvm::FailureOr<CpuCode> serial = generateCpuCode(*module, target);
-    testContext().enableMultithreading();
-    ASSERT_TRUE(llvm::succeeded(parallel) && llvm::succeeded(serial));
-    EXPECT_TRUE(parallel->object == serial->object);
+  llvm::FailureOr<CpuCode> parallel = generateCpuCode(*module, CpuTarget::host());
+  testContext().disableMultithreading();
+  llvm::FailureOr<CpuCode> serial = generateCpuCode(*module, CpuTarget::host());
+  testContext().enableMultithreading();
+  ASSERT_TRUE(llvm::succeeded(parallel) && llvm::succeeded(serial));
+  EXPECT_TRUE(parallel->object == serial->object);
+}
+
+TEST(Code, InstallsNoSignalHandlers) {
+  expectMatchesReference(softmax({5, 7}, {1}));
+  for (int signal : {SIGINT, SIGTERM, SIGUSR2}) {
+    struct sigaction action = {};
+    ASSERT_EQ(sigaction(signal, nullptr, &action), 0);
+    EXPECT_TRUE(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) << signal;
   }
 }
 

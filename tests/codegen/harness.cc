@@ -228,10 +228,8 @@ void expectCase(const Case& test, const Program& program, size_t number) {
 
 }  // namespace
 
-CpuTarget baselineTarget() { return {"x86-64", {}}; }
-
 std::vector<CpuTarget> runnableTargets() {
-  std::vector<CpuTarget> targets = {CpuTarget::host(), baselineTarget()};
+  std::vector<CpuTarget> targets = {CpuTarget::host(), {"x86-64", {}}};
   if (targets[0].has("avx512f")) targets.push_back({"haswell", {"avx", "avx2", "fma", "f16c"}});
   return targets;
 }
@@ -288,6 +286,9 @@ void Program::run(size_t number, llvm::ArrayRef<void*> operands, int64_t parts) 
 }
 
 void expectMatchesReference(llvm::ArrayRef<Case> cases) {
+  CpuTarget wide = {"skylake-avx512",
+                    {"avx512f", "avx512vl", "avx512bw", "avx512dq", "fma", "f16c"}};
+  EXPECT_TRUE(llvm::succeeded(generateCpuCode(*buildModule(cases), wide)));
   for (const CpuTarget& target : runnableTargets()) {
     SCOPED_TRACE(target.processor);
     Program program(cases, target);

@@ -45,7 +45,6 @@ struct Case {
   bool isCopy = false;
 };
 
-CpuTarget baselineTarget();
 /// The host, and the lesser processors that it can stand in for.
 std::vector<CpuTarget> runnableTargets();
 
@@ -74,7 +73,7 @@ class Program {
 };
 
 /// On each runnable target, each case must match the reference, touch nothing outside its views,
-/// and give the same bits however its items are divided.
+/// and give the same bits however its items are divided. It must also compile for AVX-512.
 void expectMatchesReference(llvm::ArrayRef<Case> cases);
 
 }  // namespace stepc::codegen

@@ -44,7 +44,7 @@ class Strip {
       prepare(phase);
       accumulate(phase);
     }
-    forColumns([](Scope& columns) { columns.storeResults(true); });
+    forColumns([](Scope& columns) { columns.storeRowResults(); });
   }
 
  private:
@@ -101,7 +101,7 @@ class Strip {
         points.store(fold.partials,
                      fold.accumulator.add(points.builder(), points.load(fold.partials), next));
       }
-      if (phase.storesPoints) points.storeResults(false);
+      if (phase.storesPoints) points.storePointResults();
       if (function_.outgrowsCache())
         points.prefetch(function_.kernel().reducedAxes.back(), kRowsAhead);
     };

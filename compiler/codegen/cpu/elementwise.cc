@@ -26,7 +26,7 @@ std::optional<int> findTransposedAxis(const Kernel& kernel) {
 
 void emitPoints(Scope& line, Range columns, int64_t lanes) {
   forVectors(line, line.kernel().lastAxis(), columns, lanes,
-             [](Scope& points) { points.storeResults(false); });
+             [](Scope& points) { points.storePointResults(); });
 }
 
 /// Within a tile, a vector goes down all the rows before the next starts, since the cache may hold

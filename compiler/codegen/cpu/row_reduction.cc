@@ -31,34 +31,23 @@ void emitPhase(const Function& function, Scope& row, const Phase& phase, const K
   const Kernel& kernel = function.kernel();
   int axis = kernel.reducedAxes.back();
   int64_t lanes = function.lanesFor(phase, axis);
-  llvm::SmallVector<Accumulator> accumulators;
-  Values partials;
-  for (train::FoldOp fold : phase.folds) {
-    accumulators.emplace_back(fold, kernel.rowSize() / lanes);
-    partials.push_back(accumulators.back().start(row.builder(), lanes));
-  }
-
+  RowFolds folds(row, phase, lanes, lanes);
   // Later phases find their row in the cache and leave memory idle, so one fetches the next row.
   llvm::ArrayRef<Phase> phases = function.analysis().phases();
   bool prefetches = function.outgrowsCache() && phases.size() > 1 && &phase == &phases[1];
   auto emitPoints = [&](Scope& points) {
-    for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {
-      mlir::Value next = points.valueOf(fold->getOperand(0));
-      partial = accumulator.add(points.builder(), partial, next);
-    }
+    folds.add(points);
     for (const auto& [value, memory] : kept) points.store(memory, points.valueOf(value));
-    if (phase.storesPoints) points.storeResults(false);
+    if (phase.storesPoints) points.storePointResults();
     if (prefetches) points.prefetch(kernel.keptAxes.back(), 1);
   };
   auto emitLine = [&](Scope& line) {
-    forVectors(line, axis, wholeAxis(line, axis), lanes, emitPoints, partials);
+    forVectors(line, axis, wholeAxis(line, axis), lanes, emitPoints, folds.partials());
   };
-  forAxes(row, llvm::ArrayRef(kernel.reducedAxes).drop_back(), emitLine, partials);
-
-  for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {
-    mlir::Value merged = accumulator.mergeLanes(row.builder(), partial);
-    row.define(fold->getResult(0), accumulator.finish(row.builder(), merged));
-  }
+  forAxes(row, llvm::ArrayRef(kernel.reducedAxes).drop_back(), emitLine, folds.partials());
+  folds.finish([&](const Accumulator& accumulator, mlir::Value partial) {
+    return accumulator.mergeLanes(row.builder(), partial);
+  });
   for (const auto& [value, memory] : kept) row.reloadFrom(value, memory);
 }
 
@@ -72,7 +61,7 @@ void emitRowReduction(Function& function) {
       for (const Phase& phase : function.analysis().phases()) {
         emitPhase(function, row, phase, allocateKept(row, phase, freeBytes));
       }
-      row.storeResults(true);
+      row.storeRowResults();
     });
   });
 }

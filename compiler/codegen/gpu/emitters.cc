@@ -63,37 +63,28 @@ void emitElementwise(Scope& entry, Thread thread) {
   Range points = {thread.number, entry.builder().index(kernel.rowCount())};
   forRange(entry, points, thread.count, [&](Scope& point, mlir::Value number) {
     point.fixNumbered(kernel.keptAxes, number);
-    point.storeResults(false);
+    point.storePointResults();
   });
 }
 
 void emitPhase(Scope& row, const Phase& phase, mlir::Value lane) {
   const Kernel& kernel = row.kernel();
   Builder& builder = row.builder();
-  llvm::SmallVector<Accumulator> accumulators;
-  Values partials;
-  for (train::FoldOp fold : phase.folds) {
-    accumulators.emplace_back(fold, kernel.rowSize() / kWarpSize);
-    partials.push_back(accumulators.back().start(builder, 1));
-  }
-
+  RowFolds folds(row, phase, 1, kWarpSize);
   auto emitPoint = [&](Scope& point, mlir::Value number) {
     point.fixNumbered(kernel.reducedAxes, number);
-    for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {
-      partial = accumulator.add(point.builder(), partial, point.valueOf(fold->getOperand(0)));
-    }
-    if (phase.storesPoints) point.storeResults(false);
+    folds.add(point);
+    if (phase.storesPoints) point.storePointResults();
   };
   Range points = {lane, builder.index(kernel.rowSize())};
-  forRange(row, points, builder.index(kWarpSize), emitPoint, partials);
-
+  forRange(row, points, builder.index(kWarpSize), emitPoint, folds.partials());
   // A butterfly leaves the same bits in every lane.
-  for (auto [fold, accumulator, partial] : llvm::zip(phase.folds, accumulators, partials)) {
+  folds.finish([&](const Accumulator& accumulator, mlir::Value partial) {
     for (int mask = kWarpSize / 2; mask > 0; mask /= 2) {
       partial = accumulator.add(builder, partial, exchange(builder, partial, mask));
     }
-    row.define(fold->getResult(0), accumulator.finish(builder, partial));
-  }
+    return partial;
+  });
 }
 
 /// A warp takes a row, so the order of a fold does not depend on the launch's shape.
@@ -114,7 +105,7 @@ void emitRowReduction(Scope& entry, Thread thread) {
              // Every lane must have read an input before the first overwrites it.
              row.builder().create<mlir::NVVM::SyncWarpOp>(
                  row.builder().integer(builder.getI32Type(), -1));
-             onlyIf(row, isFirst, [](Scope& first) { first.storeResults(true); });
+             onlyIf(row, isFirst, [](Scope& first) { first.storeRowResults(); });
            });
 }
 
