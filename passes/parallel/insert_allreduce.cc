@@ -26,21 +26,31 @@ class AllreduceInserter {
 
   LogicalResult run() {
     varying_.insert_range(body_.getArguments());
+    // A buffer that is given a rank's own value differs when the next step reads it.
+    for (size_t known = 0;; known = varyingBuffers_.size()) {
+      if (failed(sweep())) return failure();
+      if (varyingBuffers_.size() == known) return success();
+    }
+  }
+
+ private:
+  LogicalResult sweep() {
     for (Operation* op : llvm::to_vector(llvm::make_pointer_range(body_))) {
       reduceOperands(op);
       if (auto commit = dyn_cast<train::CommitOp>(op); commit && failed(verify(commit))) {
         return failure();
       }
       if (!varies(op)) continue;
+      if (auto commit = dyn_cast<train::CommitOp>(op)) varyingBuffers_.insert(commit.getState());
       varying_.insert_range(op->getResults());
       reduceResults(op);
     }
     return success();
   }
 
- private:
   bool varies(Operation* op) const {
     if (isDataAllreduce(op)) return false;
+    if (auto read = dyn_cast<train::ReadOp>(op)) return varyingBuffers_.contains(read.getState());
     if (auto index = dyn_cast<train::AxisIndexOp>(op)) return index.getAxis() == train::kDataAxis;
     return isa<train::RandomKeyOp>(op) ||
            llvm::any_of(valuesUsedBy(op), [&](Value value) { return varying_.contains(value); });
@@ -109,6 +119,7 @@ class AllreduceInserter {
   train::GradOp grad_;
   int64_t ranks_;
   DenseSet<Value> varying_;
+  DenseSet<StringRef> varyingBuffers_;
 };
 
 struct InsertAllreducePass : impl::InsertAllreducePassBase<InsertAllreducePass> {
