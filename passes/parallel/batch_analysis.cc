@@ -23,13 +23,15 @@ ArrayRef<int64_t> reducedAxes(Operation* op) {
   return reducing ? reducing.getAxes() : ArrayRef<int64_t>();
 }
 
-/// Whether the op lets positions along that axis of the operand affect each other.
+/// Whether the op lets positions along that axis of the operand affect each other, or treats
+/// them differently.
 bool mixesAlong(OpOperand& operand, int64_t axis) {
   int64_t fromEnd = std::ssize(shapeOf(operand.get())) - axis;
   bool isFirst = operand.getOperandNumber() == 0;
   return TypeSwitch<Operation*, bool>(operand.getOwner())
-      .Case<train::SoftmaxOp, train::LogSoftmaxOp, train::CumsumOp, train::TopKOp>(
-          [&](auto op) { return op.getAxis() == axis; })
+      .Case<train::SoftmaxOp, train::LogSoftmaxOp, train::CumsumOp, train::TopKOp,
+            train::ReverseOp>([&](auto op) { return op.getAxis() == axis; })
+      .Case([&](train::SliceOp op) { return shapeOf(op)[axis] != shapeOf(op.getInput())[axis]; })
       .Case<train::LinearOp, train::LayerNormOp, train::RmsNormOp>(
           [&](auto) { return fromEnd == 1 && shapeOf(operand.get()).size() > 1; })
       .Case([&](train::MatmulOp) {
