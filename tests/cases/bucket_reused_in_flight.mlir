@@ -9,6 +9,14 @@
 // RUN:   | FileCheck %s -DONE=2.5 -DTWO=5 -DTHREE=7.5 -DLAST=3
 // RUN: stepc-opt %s --stepc-pipeline="bucket-count=1 ranks=2" | FileCheck %s --check-prefix FLIGHT
 
+// RUN: stepc compile %s -o %t.stepc --ranks 4 --bucket-count 1
+// RUN: python %S/tensors.py write %t.data x=F32:1,2,3,4
+// RUN: mpiexec -n 4 stepc-run %t.stepc --data %t.data --save %t.state --quiet
+// RUN: python %S/tensors.py print %t.state | FileCheck %s --check-prefix MPI
+// MPI:      w1 = [-2.5]
+// MPI-NEXT: w2 = [-5]
+// MPI-NEXT: w3 = [-7.5]
+
 // CHECK: rank 0 state w1 = [-[[ONE]]]
 // CHECK: rank 0 state w2 = [-[[TWO]]]
 // CHECK: rank 0 state w3 = [-[[THREE]]]

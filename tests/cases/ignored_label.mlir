@@ -11,6 +11,16 @@
 // RUN: stepc-opt %s --stepc-pipeline="ranks=3 accumulate=2" | stepc-interpret --input 'labels=1;0,0,4,0,0,0;1' \
 // RUN:   | FileCheck %s --check-prefix FAULT
 
+// RUN: stepc compile %s -o %t.stepc --ranks 2
+// RUN: python %S/tensors.py write %t.data labels=I64:1,-100,-100,-100,-100,3
+// RUN: mpiexec -n 2 stepc-run %t.stepc --data %t.data --save %t.state --quiet
+// RUN: python %S/tensors.py print %t.state | FileCheck %s --check-prefix MPI
+// MPI: logits = [-0.125, 0.375, -0.125, -0.125, 0, 0, 0, 0, -0.125, -0.125, -0.125, 0.375]
+
+// RUN: python %S/tensors.py write %t.bad labels=I64:1,1,1,1,4,1
+// RUN: not mpiexec -n 2 stepc-run %t.stepc --data %t.bad 2>&1 | FileCheck %s --check-prefix MPI-FAULT
+// MPI-FAULT: error: {{.*}}label 4 is out of range
+
 // CHECK: rank [[LAST]] result 0 = [1.386294]
 // CHECK: rank [[LAST]] state logits = [-0.125, 0.375, -0.125, -0.125, 0, 0, 0, 0, -0.125, -0.125, -0.125, 0.375]
 // CHECK-NOT: fault

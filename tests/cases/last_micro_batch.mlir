@@ -10,6 +10,12 @@
 // RUN: stepc-opt %s --stepc-pipeline="ranks=4 accumulate=4" \
 // RUN:   | stepc-interpret --steps 2 --input 'x=0,0,0,1;0,0,0,2;0,0,0,3;1,1,1,55' | FileCheck %s -DLAST=3
 
+// RUN: stepc compile %s -o %t.stepc --ranks 2 --accumulate 2
+// RUN: python %S/tensors.py write %t.data x=F32:1,2,3,10
+// RUN: mpiexec -n 2 stepc-run %t.stepc --data %t.data --steps 2 --save %t.state --quiet
+// RUN: python %S/tensors.py print %t.state | FileCheck %s --check-prefix MPI
+// MPI: w = [-8]
+
 // CHECK-LABEL: step 1
 // CHECK: rank 0 state w = [-4]
 // CHECK: rank [[LAST]] state w = [-4]

@@ -18,6 +18,12 @@
 // RUN: stepc-opt %s --stepc-pipeline="ranks=2 combine=average" \
 // RUN:   | stepc-interpret --input 'x=4,9,9;0' --input 'counted=1,0,0;1' | FileCheck %s -DLAST=1 -DMEAN=2
 
+// RUN: stepc compile %s -o %t.stepc --ranks 3
+// RUN: python %S/tensors.py write %t.data x=F32:4,9,9,0,0,0,9,9,9 counted=BOOL:1,0,0,1,1,1,0,0,0
+// RUN: mpiexec -n 3 stepc-run %t.stepc --data %t.data --save %t.state --quiet
+// RUN: python %S/tensors.py print %t.state | FileCheck %s --check-prefix MPI
+// MPI: w = [-1]
+
 // CHECK: rank [[LAST]] state w = [-[[MEAN]]]
 
 train.state parameter @w : tensor<f32> = dense<0.0>
