@@ -1,0 +1,75 @@
+// No pass changes what a random program computes, whichever optimising passes are left out.
+
+#include <string>
+#include <vector>
+
+#include "llvm/ADT/StringExtras.h"
+#include "tests/properties/fixture.h"
+#include "tests/properties/random_program.h"
+
+namespace stepc::properties {
+namespace {
+
+std::vector<std::string> optimisingPasses() {
+  std::vector<std::string> names;
+  for (const PipelineStage& stage : llvm::cantFail(buildPipeline({}))) {
+    if (stage.purpose != PipelineStage::Purpose::Optimises) continue;
+    names.emplace_back(stage.pass->getArgument());
+  }
+  return names;
+}
+
+class Passes : public PipelineTest {
+ protected:
+  void SetUp() override {
+    ASSERT_TRUE(complete(program_.source, program_.options, compilation_));
+    data_ = dataFor(*compilation_.module);
+    ASSERT_TRUE(interpret(*compilation_.module, data_, expected_));
+  }
+
+  testing::AssertionResult compileAndInterpret(const std::string& disabled,
+                                               std::vector<RankOutcome>& outcomes) {
+    Options options = program_.options;
+    if (!disabled.empty()) options["disable"] = disabled;
+    testing::AssertionResult result = complete(program_.source, options, compilation_);
+    if (result) result = finish(compilation_);
+    return result ? interpret(*compilation_.module, data_, outcomes) : result;
+  }
+
+  RandomProgram program_ = randomProgram(GetParam());
+  Compilation compilation_;
+  std::vector<RankData> data_;
+  std::vector<RankOutcome> expected_;
+  std::vector<RankOutcome> actual_;
+};
+
+TEST_P(Passes, EachKeepsTheResult) {
+  for (PipelineStage& stage : compilation_.stages) {
+    SCOPED_TRACE("after " + stage.pass->getArgument().str());
+    ASSERT_TRUE(run(stage, *compilation_.module));
+    ASSERT_TRUE(interpret(*compilation_.module, data_, actual_));
+    ASSERT_TRUE(agree(expected_, actual_));
+  }
+}
+
+TEST_P(Passes, AnyOptimisationMayBeLeftOut) {
+  std::vector<std::string> choices = optimisingPasses();
+  choices.push_back(llvm::join(choices, ","));
+  for (const std::string& disabled : choices) {
+    SCOPED_TRACE("without " + disabled);
+    ASSERT_TRUE(compileAndInterpret(disabled, actual_));
+    ASSERT_TRUE(agree(expected_, actual_));
+  }
+}
+
+TEST_P(Passes, MovingMemoryAndCommandsChangesNoBit) {
+  ASSERT_TRUE(
+      compileAndInterpret("elide-copies,hoist-coalesce-tensor,overlap-communication", expected_));
+  ASSERT_TRUE(compileAndInterpret("", actual_));
+  ASSERT_TRUE(agree(expected_, actual_, /*tolerance=*/0));
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Passes, seeds(100), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace stepc::properties

@@ -1,0 +1,208 @@
+#include "tests/properties/random_program.h"
+
+#include <set>
+#include <vector>
+
+#include "tests/properties/random_ops.h"
+
+namespace stepc::properties {
+namespace {
+
+using State = StepWriter::State;
+
+constexpr Range kGradient = {10};
+
+class ProgramWriter {
+ public:
+  explicit ProgramWriter(uint64_t seed) : step_(seed) {
+    ranks_ = step_.anyOf({1, 1, 2, 2, 2, 3, 4});
+    microBatches_ = step_.anyOf({1, 1, 1, 2, 3});
+    // Only the data axis can be reduced over in a step that accumulates.
+    hasModelAxis_ = ranks_ < 3 && microBatches_ == 1 && step_.oneIn(4);
+    hasCollectives_ = hasModelAxis_ || step_.oneIn(2);
+  }
+
+  RandomProgram write() {
+    writeOps(step_.anyOf({2, 4, 8, 12, 20, 30}));
+    if (!step_.oneIn(3)) train();
+    writeCommits();
+    for (const Tensor& unused : step_.unused()) {
+      if (!step_.oneIn(4)) results_.push_back(unused);
+    }
+    for (int64_t more = step_.below(3); more > 0; --more) results_.push_back(step_.pickAny());
+    std::string mesh = hasModelAxis_ ? text("train.mesh data = {0}, model = 2\n", ranks_) : "";
+    return {mesh + step_.finish(results_), anyOptions()};
+  }
+
+ private:
+  Options anyOptions() {
+    Options options = {{"ranks", std::to_string(ranks_ * (hasModelAxis_ ? 2 : 1))},
+                       {"accumulate", std::to_string(microBatches_)}};
+    if (step_.oneIn(2)) options["bucket-count"] = step_.anyOf({"1", "2", "3"});
+    if (step_.oneIn(3)) options["combine"] = "average";
+    return options;
+  }
+
+  void writeOps(int64_t count) {
+    for (; count > 0; --count) {
+      if (hasCollectives_ && step_.oneIn(5)) {
+        writeCollective();
+      } else {
+        writeRandomOp(step_);
+      }
+    }
+  }
+
+  Tensor allreduce(const std::string& reduction, Tensor x, const std::string& axis) {
+    if (reduction == "sum") x.range = {x.range.bound * 4};
+    return step_.define(
+        text("allreduce {0} {1} over \"{2}\" : {3}", reduction, x.name, axis, x.type()), {x})[0];
+  }
+
+  void writeCollective() {
+    std::string axis = hasModelAxis_ && step_.oneIn(2) ? "model" : "data";
+    if (step_.oneIn(6)) {
+      return step_.offer(
+          step_.define(text("axis_index \"{0}\" : tensor<i64>", axis), {{"", {}, "i64", {}}})[0]);
+    }
+    Tensor x = step_.pick(step_.oneIn(8) ? "i64" : step_.real());
+    for (int64_t times = step_.anyOf({1, 1, 1, 2}); times > 0; --times) {
+      Tensor total = allreduce(step_.anyOf({"sum", "sum", "sum", "max", "min"}), x, axis);
+      // A collective has no gradient.
+      step_.offer(step_.define("stop_gradient " + total.name + " : " + x.type(), {total})[0]);
+    }
+  }
+
+  Tensor writeLoss() {
+    std::vector<Tensor> terms = {step_.pick(step_.real()), step_.pick(step_.real())};
+    for (const Tensor& unused : step_.unused()) {
+      if (unused.element == step_.real() && !step_.oneIn(4)) terms.push_back(unused);
+    }
+    Tensor loss = step_.scalar(0, step_.real());
+    loss.range = kGradient;
+    for (Tensor term : terms) {
+      if (step_.oneIn(2)) term = step_.apply("sin {0}", term, term);
+      std::string reduce = term.size() > 20 ? "reduce_mean {0} " : "reduce_sum {0} ";
+      if (term.rank() > 0) term = step_.apply(reduce + listOf(allAxes(term.rank())), term, loss);
+      loss = step_.apply("add {0}, {1}", {loss, term}, loss);
+    }
+    return loss;
+  }
+
+  void train() {
+    step_.state("parameter", step_.anyShape(), step_.real());
+    writeOps(3);
+    Tensor loss = writeLoss();
+    results_.push_back(loss);
+    std::vector<State> parameters;
+    std::vector<Tensor> values;
+    for (const State& state : step_.states()) {
+      if (state.kind != "parameter") continue;
+      parameters.push_back(state);
+      values.push_back({state.value.name, state.value.shape, state.value.element, kGradient});
+    }
+    std::vector<Tensor> gradients =
+        step_.define(text("grad {0} wrt {1} : {2}, {3}", loss.name, namesOf(values), loss.type(),
+                          typesOf(values)),
+                     values);
+    rate_ = step_.state("setting", {}, step_.real()).value;
+    if (step_.oneIn(4)) clip(gradients);
+    for (auto [parameter, gradient] : llvm::zip(parameters, gradients)) update(parameter, gradient);
+    for (const Tensor& gradient : gradients) {
+      if (step_.oneIn(3)) step_.offer(gradient);
+    }
+    writeOps(step_.below(6));
+  }
+
+  void clip(std::vector<Tensor>& gradients) {
+    Tensor norm{"", {}, step_.real(), kGradient};
+    norm = step_.define(
+        text("global_norm {0} : ({1}) -> {2}", namesOf(gradients), typesOf(gradients), norm.type()),
+        {norm})[0];
+    results_.push_back(norm);
+    norm = step_.apply("add {0}, {1}", {norm, rate_}, norm);
+    for (Tensor& gradient : gradients) {
+      gradient = step_.apply("div {0}, {1}", {gradient, norm}, gradient);
+    }
+  }
+
+  void update(const State& parameter, Tensor gradient) {
+    const Tensor& value = parameter.value;
+    if (hasCollectives_ && step_.oneIn(4)) gradient = allreduce("sum", gradient, "data");
+    std::vector<State> states = {parameter};
+    auto add = [&](const Shape& shape) {
+      states.push_back(step_.state("optimizer", shape, value.element, /*offered=*/false));
+      return states.back().value;
+    };
+    std::string syntax;
+    if (step_.oneIn(2)) {
+      Tensor average = add(value.shape);
+      Tensor squares = add(value.shape);
+      syntax = text(
+          "adamw {0}, {1} moments {2}, {3} count {4} lr {5} betas {5}, {5} eps {5} "
+          "weight_decay {5} : {6}, {7}, {7}",
+          value.name, gradient.name, average.name, squares.name, add({}).name, rate_.name,
+          value.type(), rate_.type());
+    } else if (step_.oneIn(2)) {
+      syntax = text(
+          "sgd {0}, {1} lr {2} weight_decay {2} velocity {3} momentum {2} : "
+          "({4}, {4}, {5}, {5}, {4}, {5}) -> ({4}, {4})",
+          value.name, gradient.name, rate_.name, add(value.shape).name, value.type(), rate_.type());
+    } else {
+      syntax = text("sgd {0}, {1} lr {2} weight_decay {2} : ({3}, {3}, {4}, {4}) -> {3}",
+                    value.name, gradient.name, rate_.name, value.type(), rate_.type());
+    }
+    std::vector<Tensor> next;
+    for (const State& state : states)
+      next.push_back({"", state.value.shape, value.element, kGradient});
+    next = step_.define(syntax, next);
+    for (auto [state, tensor] : llvm::zip(states, next)) commit(state, tensor);
+    if (step_.oneIn(3)) step_.offer(next.front());
+    if (step_.oneIn(5)) results_.push_back(step_.oneIn(2) ? value : next.front());
+  }
+
+  void commit(const State& state, const Tensor& value) {
+    committed_.insert(state.symbol);
+    step_.define(text("commit {0} = {1} : {2}", state.symbol, value.name, value.type()), {});
+  }
+
+  void writeCommits() {
+    for (const State& state : std::vector(step_.states())) {
+      if (committed_.contains(state.symbol) || step_.oneIn(4)) continue;
+      // Only a buffer may differ between the shares of the batch.
+      if (state.kind != "buffer" && ranks_ * microBatches_ > 1) continue;
+      const Tensor& old = state.value;
+      if (step_.oneIn(4)) {
+        State twin = step_.state("buffer", old.shape, old.element);
+        commit(twin, old);
+        commit(state, twin.value);
+      } else {
+        commit(state, step_.obtain(old.shape, old.element));
+      }
+    }
+    for (int64_t more = step_.below(3); more > 0; --more) {
+      Tensor value = step_.pickAny();
+      State state = step_.state("buffer", value.shape, value.element);
+      if (value.element != "i1" && step_.oneIn(2)) {
+        value = step_.apply("add {0}, {1}", {state.value, value}, value);
+      }
+      commit(state, value);
+    }
+  }
+
+  StepWriter step_;
+  int64_t ranks_;
+  int64_t microBatches_;
+  bool hasModelAxis_;
+  bool hasCollectives_;
+  /// Serves as every setting of the optimizers.
+  Tensor rate_;
+  std::set<std::string> committed_;
+  std::vector<Tensor> results_;
+};
+
+}  // namespace
+
+RandomProgram randomProgram(uint64_t seed) { return ProgramWriter(seed).write(); }
+
+}  // namespace stepc::properties

@@ -1,0 +1,23 @@
+// Seeded random training steps.
+
+#ifndef STEPC_TESTS_PROPERTIES_RANDOM_PROGRAM_H_
+#define STEPC_TESTS_PROPERTIES_RANDOM_PROGRAM_H_
+
+#include <cstdint>
+#include <string>
+
+#include "tests/properties/options.h"
+
+namespace stepc::properties {
+
+/// A valid module, and the options to compile it with.
+struct RandomProgram {
+  std::string source;
+  Options options;
+};
+
+RandomProgram randomProgram(uint64_t seed);
+
+}  // namespace stepc::properties
+
+#endif  // STEPC_TESTS_PROPERTIES_RANDOM_PROGRAM_H_
