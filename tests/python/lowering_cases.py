@@ -199,7 +199,7 @@ CASES = {
         "gather": lambda x, places: (
             x.gather(1, places), x.gather(-1, places[:2]), x.take_along_dim(places, 1)),
         "scatter": lambda x, y, places: (
-            x.scatter(1, places, y), x.scatter(1, places[:2], 9.0),
+            x.scatter(1, places, y[:, 2:]), x.scatter(1, places[:2], 9.0),
             x.scatter_add(1, places // 2, y[:, :2])),
         "by rows": lambda x, y, rows: (
             x.index_select(0, rows), x.index_select(1, rows), x.index_add(0, rows, y, alpha=2)),

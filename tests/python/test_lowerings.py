@@ -63,6 +63,7 @@ def run_group(group):
     cases = nn.ModuleDict({name: Case(function) for name, function in CASES[group].items()})
     loss, expected = mixed_results(cases, **INPUTS)
     loss.backward()
+    expected = {name: [result.detach().clone() for result in expected[name]] for name in cases}
     optimizer = torch.optim.SGD(cases.parameters(), lr=0, momentum=0.5)
     _, actual = compile_noting_lowerings(cases, optimizer, INPUTS, mixed_results)(**INPUTS)
 

@@ -83,4 +83,6 @@ def test_transformer_encoder():
         return F.mse_loss(model(x, src_key_padding_mask=padding), target)
 
     layer = nn.TransformerEncoderLayer(16, 2, 24, dropout=0.0, batch_first=True)
+    # A third of this is the key bias, which Adam moves by nothing but rounding errors.
+    layer.self_attn.in_proj_bias.requires_grad_(False)
     assert_matches_eager(nn.TransformerEncoder(layer, 2), batch, loss_fn)
