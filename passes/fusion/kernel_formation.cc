@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "dialects/train/collective_ops.h"
+#include "dialects/train/indexing_ops.h"
 #include "dialects/train/layer_ops.h"
 #include "dialects/train/loop_ops.h"
 #include "llvm/ADT/SetVector.h"
@@ -44,13 +45,15 @@ class KernelFormer {
       } else if (!isFusible(&op) && !isa<train::Viewing>(op)) {
         for (Value value : valuesUsedBy(&op)) store(value);
         // Moving a kernel past heavy work would keep its inputs in memory all that time.
-        if (isa<train::MatmulOp, train::MicroBatchesOp>(op)) ++epoch_;
+        if (isa<train::MatmulOp, train::ScatterOp, train::MicroBatchesOp>(op)) ++epoch_;
       }
     }
     replaceOps();
   }
 
  private:
+  static constexpr int kClosed = -1;
+
   struct Kernel {
     KernelDraft draft;
     /// Null once it is part of another kernel.
@@ -80,6 +83,7 @@ class KernelFormer {
   }
 
   void schedule(Kernel* kernel) {
+    Value root = kernel->last->getResult(0);
     if (fusion_ == Fusion::Greedy) {
       for (Kernel* earlier : partnersOf(*kernel)) {
         if (merge(*earlier, *kernel)) kernel = earlier;
@@ -89,11 +93,24 @@ class KernelFormer {
       if (!input.tensor) continue;
       store(input.tensor);
       if (isStreamed(input)) lastReader_[input.tensor] = kernel;
+      if (auto read = baseOf(input.tensor).getDefiningOp<train::ReadOp>()) {
+        stateReaders_[read.getStateAttr()].push_back(kernel);
+      }
     }
     for (const KernelDraft::Output& output : kernel->draft.outputs()) {
       producer_[output.tensor] = kernel;
     }
+    closeReadersOfStateSetTo(root);
     kernel->epoch = epoch_;
+  }
+
+  /// A reader that moved past the update of its state would keep that from happening in place.
+  void closeReadersOfStateSetTo(Value tensor) {
+    for (Operation* user : tensor.getUsers()) {
+      auto commit = dyn_cast<train::CommitOp>(user);
+      if (!commit) continue;
+      for (Kernel* reader : stateReaders_.lookup(commit.getStateAttr())) reader->epoch = kClosed;
+    }
   }
 
   /// Whether sharing the load would save any traffic.
@@ -129,7 +146,7 @@ class KernelFormer {
   void store(Value tensor) {
     Value base = baseOf(tensor);
     stored_.insert(base);
-    if (Kernel* producer = producer_.lookup(base)) producer->epoch = -1;
+    if (Kernel* producer = producer_.lookup(base)) producer->epoch = kClosed;
   }
 
   void replaceOps() {
@@ -153,6 +170,7 @@ class KernelFormer {
   DenseMap<Operation*, Kernel*> kernelAt_;
   DenseMap<Value, Kernel*> producer_;
   DenseMap<Value, Kernel*> lastReader_;
+  DenseMap<Attribute, SmallVector<Kernel*>> stateReaders_;
   DenseSet<Value> stored_;
   int epoch_ = 0;
 };

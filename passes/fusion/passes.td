@@ -17,7 +17,8 @@ def FuseKernelsPass : Pass<"fuse-kernels", "::mlir::ModuleOp"> {
     same rows are merged, if one reads what the other writes at the same point, or both read one
     tensor. A reduction with few rows is split in two, so that threads can share it.
 
-    No kernel is moved past a matrix product, and none produces gradients for two buckets. Matrix
-    products, scatters, concatenations and named ops are left alone.
+    No kernel is moved past a matrix product, a scatter or the update of a state that it reads, and
+    none produces gradients for two buckets. Matrix products, scatters, concatenations and named ops
+    are left alone.
   }];
 }
