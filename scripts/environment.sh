@@ -80,7 +80,9 @@ build_if_stale() {
   sources=$(cd "$root" && find .bazelrc BUILD WORKSPACE bazel compiler dialects interpreter passes \
     runtime tools -type f -printf '%p %s %T@\n' | sort | sha256sum)
   [[ -x $outputs/bin/tools/stepc && $(cat "$stamp" 2>/dev/null) == "$sources" ]] && return
-  run_bazel build //:products >&2 </dev/null || exit
+  echo "dev: building" >&2
+  run_bazel build --show_result=0 --ui_event_filters=-info --show_progress_rate_limit=10 \
+    //:products >&2 </dev/null || exit
   echo "$sources" >"$stamp"
 }
 
