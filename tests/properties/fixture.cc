@@ -48,6 +48,7 @@ AssertionResult PipelineTest::check(LogicalResult result) {
 }
 
 OwningOpRef<ModuleOp> PipelineTest::parse(const std::string& source) {
+  reproducer_ = source;
   return parseSourceString<ModuleOp>(source, &context_, "step.mlir");
 }
 
@@ -59,9 +60,8 @@ AssertionResult PipelineTest::complete(const std::string& source, const Options&
     llvm::cantFail(setOption(pipelineOptions, name, value));
     settings.push_back(name + "=" + value);
   }
-  reproducer_ = llvm::formatv("{0}// stepc-opt --stepc-pipeline='{1}' (data seed {2})\n", source,
-                              llvm::join(settings, " "), GetParam());
   compilation = {parse(source), llvm::cantFail(buildPipeline(pipelineOptions))};
+  reproducer_ += "// stepc-opt --stepc-pipeline='" + llvm::join(settings, " ") + "'\n";
   if (!compilation.module) return check(failure());
 
   std::vector<PipelineStage>& stages = compilation.stages;

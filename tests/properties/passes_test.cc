@@ -69,6 +69,24 @@ TEST_P(Passes, MovingMemoryAndCommandsChangesNoBit) {
   ASSERT_TRUE(agree(expected_, actual_, /*tolerance=*/0));
 }
 
+using Autodiff = PipelineTest;
+
+TEST_P(Autodiff, AgreesWithFiniteDifferences) {
+  mlir::OwningOpRef<mlir::ModuleOp> module =
+      parse(randomProgram(GetParam(), /*smooth=*/true).source);
+  ASSERT_TRUE(module) << check(mlir::failure()).message();
+  std::vector<RankData> data = dataFor(*module);
+  std::vector<RankOutcome> expected;
+  std::vector<RankOutcome> actual;
+  ASSERT_TRUE(interpret(*module, data, expected));
+  for (PipelineStage& stage : llvm::cantFail(buildPipeline({}))) {
+    if (stage.pass->getArgument() == "autodiff") ASSERT_TRUE(run(stage, *module));
+  }
+  ASSERT_TRUE(interpret(*module, data, actual));
+  ASSERT_TRUE(agree(expected, actual, /*tolerance=*/1e-5));
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Autodiff, seeds(100), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Seeds, Passes, seeds(100), testing::PrintToStringParamName());
 
 }  // namespace

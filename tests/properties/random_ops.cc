@@ -93,6 +93,7 @@ Tensor select(StepWriter& step) {
 Tensor cast(StepWriter& step) {
   Tensor x = step.pickAny();
   std::string through = x.range.isExact ? step.anyOf({"bf16", "f16", "i8", "i32", "i1"}) : "f64";
+  if (step.isSmooth() && x.element == step.real()) through = step.real();
   Tensor converted = step.apply("cast {0}", x, {"", x.shape, through, x.range});
   return step.apply("cast {0}", converted, {"", x.shape, step.real(), x.range});
 }
@@ -226,7 +227,7 @@ Tensor padOrReverse(StepWriter& step) {
 /// Now and then some are out of range, which is a fault.
 Tensor indices(StepWriter& step, const Shape& shape, int64_t extent) {
   Tensor any = step.obtain(shape, "i64");
-  if (step.oneIn(8)) return any;
+  if (step.oneIn(24)) return any;
   any = step.apply("abs {0}", any, any);
   return step.apply("rem {0}, {1}", {any, step.scalar(extent, "i64")}, any);
 }
@@ -243,7 +244,8 @@ Tensor gatherOrScatter(StepWriter& step) {
   if (step.oneIn(2))
     return step.apply("gather {0}[{1}]" + along, {x, at}, {"", picked, x.element, x.range});
   Tensor updates = step.obtain(picked, x.element);
-  if (step.oneIn(3)) {
+  // An update that is overwritten has a gradient by convention, which finite differences lack.
+  if (!step.isSmooth() && step.oneIn(3)) {
     return step.apply("scatter set {0}[{1}], {2}" + along, {x, at, updates},
                       {"", x.shape, x.element, either(x, updates)});
   }
@@ -291,6 +293,40 @@ Tensor matmul(StepWriter& step) {
   return step.apply("matmul {0}, {1} plus {2}", {lhs, rhs, addend}, result);
 }
 
+Tensor scanOrTopK(StepWriter& step) {
+  Tensor x = pickNumbers(step, 1);
+  int64_t axis = step.below(x.rank());
+  int64_t extent = x.shape[axis];
+  if (extent == 0 || extent > 40) return x;
+  if (!x.range.isExact || step.oneIn(2)) {
+    return step.define(text("cumsum {0} axis {1} : {2}", x.name, axis, x.type()),
+                       {like(x, x.range.bound * static_cast<double>(extent))})[0];
+  }
+  Shape shape = withExtent(x.shape, axis, 1 + step.below(std::min<int64_t>(extent, 3)));
+  std::vector<Tensor> top = {{"", shape, x.element, x.range}, {"", shape, "i64", {}}};
+  top = step.define(
+      text("topk {0} axis {1} : ({2}) -> ({3})", x.name, axis, x.type(), typesOf(top)), top);
+  step.offer(top[1]);
+  return top[0];
+}
+
+Tensor attention(StepWriter& step) {
+  Tensor query = step.pick(step.real(), 2);
+  if (query.size() == 0 || query.size() > 600) return query;
+  Tensor key = step.obtain(query.shape, query.element);
+  Tensor value = step.obtain(query.shape, query.element);
+  std::string causal = step.anyOf({"", " causal"});
+  return step.apply("attention {0}, {1}, {2} scale 0.125" + causal, {query, key, value},
+                    like(query, value.range.bound));
+}
+
+Tensor dropout(StepWriter& step) {
+  Tensor x = step.pick(step.real());
+  Tensor seed = step.obtain({}, "i64");
+  Tensor key = step.apply("random_key {0} id " + to_string(step.below(1000)), seed, seed);
+  return step.apply("dropout {0} probability 0.25 key {1}", {x, key}, like(x, 2 * x.range.bound));
+}
+
 struct Choice {
   int weight;
   Tensor (*write)(StepWriter&);
@@ -301,14 +337,18 @@ constexpr Choice kChoices[] = {
     {1, cast},         {1, position},        {8, views},     {4, reduction},
     {3, concat},       {1, normalization},   {5, matmul},    {4, reductionBroadcastBack},
     {1, padOrReverse}, {4, gatherOrScatter}, {1, embedding}, {1, crossEntropy},
+    {1, scanOrTopK},   {1, attention},       {1, dropout},
 };
 
 }  // namespace
 
-void writeRandomOp(StepWriter& step) {
-  std::vector<const Choice*> weighted;
-  for (const Choice& choice : kChoices) weighted.insert(weighted.end(), choice.weight, &choice);
-  step.offer(weighted[step.below(std::ssize(weighted))]->write(step));
+RandomOps::RandomOps(StepWriter& step) : step_(step), writers_{binary, views} {
+  int64_t share = step.anyOf({1, 2, 4});
+  for (const Choice& choice : kChoices) {
+    if (step.oneIn(share)) writers_.insert(writers_.end(), choice.weight, choice.write);
+  }
 }
+
+void RandomOps::writeOne() { step_.offer(writers_[step_.below(std::ssize(writers_))](step_)); }
 
 }  // namespace stepc::properties

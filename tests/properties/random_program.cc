@@ -14,7 +14,7 @@ constexpr Range kGradient = {10};
 
 class ProgramWriter {
  public:
-  explicit ProgramWriter(uint64_t seed) : step_(seed) {
+  ProgramWriter(uint64_t seed, bool smooth) : step_(seed, smooth), ops_(step_) {
     ranks_ = step_.anyOf({1, 1, 2, 2, 2, 3, 4});
     microBatches_ = step_.anyOf({1, 1, 1, 2, 3});
     // Only the data axis can be reduced over in a step that accumulates.
@@ -24,7 +24,7 @@ class ProgramWriter {
 
   RandomProgram write() {
     writeOps(step_.anyOf({2, 4, 8, 12, 20, 30}));
-    if (!step_.oneIn(3)) train();
+    if (step_.isSmooth() || !step_.oneIn(3)) train();
     writeCommits();
     for (const Tensor& unused : step_.unused()) {
       if (!step_.oneIn(4)) results_.push_back(unused);
@@ -48,7 +48,7 @@ class ProgramWriter {
       if (hasCollectives_ && step_.oneIn(5)) {
         writeCollective();
       } else {
-        writeRandomOp(step_);
+        ops_.writeOne();
       }
     }
   }
@@ -191,6 +191,7 @@ class ProgramWriter {
   }
 
   StepWriter step_;
+  RandomOps ops_;
   int64_t ranks_;
   int64_t microBatches_;
   bool hasModelAxis_;
@@ -203,6 +204,8 @@ class ProgramWriter {
 
 }  // namespace
 
-RandomProgram randomProgram(uint64_t seed) { return ProgramWriter(seed).write(); }
+RandomProgram randomProgram(uint64_t seed, bool smooth) {
+  return ProgramWriter(seed, smooth).write();
+}
 
 }  // namespace stepc::properties

@@ -16,7 +16,8 @@ struct RandomProgram {
   Options options;
 };
 
-RandomProgram randomProgram(uint64_t seed);
+/// With `smooth`, the step is small, is all in f64 and trains, so that finite differences apply.
+RandomProgram randomProgram(uint64_t seed, bool smooth = false);
 
 }  // namespace stepc::properties
 

@@ -46,13 +46,18 @@ std::string typesOf(llvm::ArrayRef<Tensor> tensors) {
   return joined(tensors, [](const Tensor& tensor) { return tensor.type(); });
 }
 
-StepWriter::StepWriter(uint64_t seed)
+StepWriter::StepWriter(uint64_t seed, bool smooth)
     : engine_(seed),
-      real_(oneIn(6) ? "f64" : "f32"),
-      maxElements_(oneIn(12) ? 40000 : 600),
-      hasEmptyTensors_(oneIn(5)) {}
+      isSmooth_(smooth),
+      real_(smooth || oneIn(6) ? "f64" : "f32"),
+      maxElements_(smooth      ? 40
+                   : oneIn(24) ? 40000
+                               : 600),
+      hasEmptyTensors_(oneIn(5)),
+      commonExtent_(anyOf({0, 0, 0, 2, 3, 4})) {}
 
 int64_t StepWriter::anyExtent() {
+  if (commonExtent_ != 0 && !oneIn(12)) return commonExtent_;
   if (hasEmptyTensors_ && oneIn(10)) return 0;
   // Long axes have vector tails, and reductions that are worth splitting.
   if (maxElements_ > 10000 && oneIn(2)) return anyOf({64, 100, 129, 256, 8192, 20001});

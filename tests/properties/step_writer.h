@@ -55,7 +55,7 @@ class StepWriter {
     Tensor value;
   };
 
-  explicit StepWriter(uint64_t seed);
+  StepWriter(uint64_t seed, bool smooth);
 
   int64_t below(int64_t count) { return static_cast<int64_t>(engine_() % count); }
   bool oneIn(int64_t count) { return below(count) == 0; }
@@ -66,6 +66,7 @@ class StepWriter {
 
   /// The float type that this step computes in.
   const std::string& real() const { return real_; }
+  bool isSmooth() const { return isSmooth_; }
   int64_t anyExtent();
   Shape anyShape();
   Shape anyPermutation(int64_t rank);
@@ -105,9 +106,13 @@ class StepWriter {
   Tensor source(llvm::ArrayRef<int64_t> shape, const std::string& element);
 
   std::mt19937_64 engine_;
+  bool isSmooth_;
   std::string real_;
   int64_t maxElements_;
   bool hasEmptyTensors_;
+  /// If not 0, nearly every axis has this extent, and so almost any value could take another's
+  /// place.
+  int64_t commonExtent_;
   std::vector<Tensor> offered_;
   std::vector<Tensor> inputs_;
   std::vector<State> states_;

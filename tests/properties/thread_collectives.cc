@@ -33,6 +33,7 @@ struct ElementType {
 const std::map<int32_t, ElementType> kElementTypes = {
     {STEPC_F32, {4, combine<float>}},
     {STEPC_F64, {8, combine<double>}},
+    {STEPC_I32, {4, combine<int32_t, uint32_t>}},
     {STEPC_I64, {8, combine<int64_t, uint64_t>}},
 };
 
