@@ -1,6 +1,7 @@
 #include "runtime/collectives/reduce.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <type_traits>
 
@@ -26,8 +27,8 @@ void reduceWith(Combine combine, std::span<const std::byte* const> sources, std:
   }
 }
 
-constexpr auto kMaximum = [](auto a, auto b) { return a > b || a != a ? a : b; };
-constexpr auto kMinimum = [](auto a, auto b) { return a < b || a != a ? a : b; };
+constexpr auto kMaximum = [](auto a, auto b) { return a > b || std::isnan(a) ? a : b; };
+constexpr auto kMinimum = [](auto a, auto b) { return a < b || std::isnan(a) ? a : b; };
 
 }  // namespace
 
