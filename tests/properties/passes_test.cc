@@ -19,6 +19,12 @@ std::vector<std::string> optimisingPasses() {
   return names;
 }
 
+std::string textOf(mlir::ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  return text;
+}
+
 class Passes : public PipelineTest {
  protected:
   void SetUp() override {
@@ -67,6 +73,19 @@ TEST_P(Passes, MovingMemoryAndCommandsChangesNoBit) {
       compileAndInterpret("elide-copies,hoist-coalesce-tensor,overlap-communication", expected_));
   ASSERT_TRUE(compileAndInterpret("", actual_));
   ASSERT_TRUE(agree(expected_, actual_, /*tolerance=*/0));
+}
+
+// Ranks compile on their own, and must arrive at the same collectives.
+TEST_P(Passes, GiveTheSameProgramAgainFromPrintedText) {
+  Compilation again;
+  ASSERT_TRUE(complete(program_.source, program_.options, again));
+  ASSERT_TRUE(finish(again));
+  for (PipelineStage& stage : compilation_.stages) {
+    compilation_.module = parse(textOf(*compilation_.module));
+    ASSERT_TRUE(check(mlir::success(static_cast<bool>(compilation_.module))));
+    ASSERT_TRUE(run(stage, *compilation_.module));
+  }
+  EXPECT_EQ(textOf(*compilation_.module), textOf(*again.module));
 }
 
 using Autodiff = PipelineTest;
