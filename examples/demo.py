@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -99,15 +100,18 @@ def launch() -> None:
     """Runs this file once for each rank, on the loopback interface."""
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    options = [f"--nproc-per-node={RANKS}", "--local-addr=127.0.0.1"]
-    options += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
-    torchrun([*options, *sys.argv])
+    os.environ["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"  # It would listen on every interface.
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["DEMO_STORE"] = f"{folder}/ranks"
+        options = [f"--nproc-per-node={RANKS}", "--local-addr=127.0.0.1", "--rdzv-backend=c10d"]
+        options += ["--rdzv-conf=store_type=file", f"--rdzv-endpoint={folder}/launcher"]
+        torchrun([*options, *sys.argv])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", nargs="?", type=Path, default=Path(__file__).with_name("ferry.txt"))
-    parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--steps", type=int, default=500)
     arguments = parser.parse_args()
     try:
         data = bytearray(arguments.text.read_bytes())
@@ -116,10 +120,11 @@ def main() -> None:
     if len(data) <= CONTEXT or arguments.steps < 1:
         sys.exit(f"demo: training needs more than {CONTEXT} bytes of text, and at least one step")
 
-    if "RANK" not in os.environ:
+    if "DEMO_STORE" not in os.environ:
         launch()
         return
-    dist.init_process_group("gloo")
+    store = dist.FileStore(os.environ["DEMO_STORE"], RANKS)
+    dist.init_process_group("gloo", store=store, rank=int(os.environ["RANK"]), world_size=RANKS)
     train(torch.frombuffer(data, dtype=torch.uint8), arguments.steps)
     dist.destroy_process_group()
 

@@ -24,7 +24,7 @@ class Location(NamedTuple):
 _UNKNOWN = Location("<unknown>", 0)
 
 
-def _is_users(frame: FrameType) -> bool:
+def is_users(frame: FrameType) -> bool:
     module = frame.f_globals.get("__name__") or ""
     return module.partition(".")[0] not in _FRAMEWORKS and not module.startswith("namedtuple_")
 
@@ -39,7 +39,7 @@ def _position(file: str, code: CodeType, instruction: int) -> Location:
 def user_location(frame: FrameType | None = None) -> Location:
     """The innermost call that the user wrote, starting from `frame` or from here."""
     frame = frame or sys._getframe(1)
-    while frame and not _is_users(frame):
+    while frame and not is_users(frame):
         frame = frame.f_back
     return _position(frame.f_code.co_filename, frame.f_code, frame.f_lasti) if frame else _UNKNOWN
 
@@ -47,7 +47,7 @@ def user_location(frame: FrameType | None = None) -> Location:
 def origin(error: BaseException) -> Location:
     """The user's line that led to an exception."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if _is_users(frame):
+        if is_users(frame):
             return Location(frame.f_code.co_filename, line)
     return user_location()
 
@@ -65,12 +65,12 @@ def first_line_that(has_happened: Callable[[], bool], run: Callable[[], object])
 
     def watch(frame: FrameType, event: str, argument: object) -> Any:
         nonlocal last, found
-        if found or not _is_users(frame):
+        if found or not is_users(frame):
             return None
         if has_happened():
             found = last
         current = frame.f_back if event == "return" else frame
-        if current and _is_users(current):
+        if current and is_users(current):
             last = Location(current.f_code.co_filename, current.f_lineno)
         return watch
 

@@ -169,7 +169,8 @@ def write_outcome(name, outcome):
 
 def main():
     warnings.simplefilter("error", stepc.StepWarning)
-    dist.init_process_group("gloo")
+    store = dist.FileStore(f"{sys.argv[1]}/ranks", 2)
+    dist.init_process_group("gloo", store=store, rank=int(os.environ["RANK"]), world_size=2)
     for name, scenario in SCENARIOS.items():
         torch.manual_seed(0)
         try:

@@ -39,6 +39,12 @@ def divided_by_size(model, tokens, labels):
     return divergence + logits.square().sum() / torch.ones(len(tokens)).sum()
 
 
+def indexed_by_size(model, tokens, labels):
+    rows = len(tokens)
+    third_class = model.logits(tokens).t().flatten()[torch.arange(rows) + 2 * rows]
+    return third_class.square().sum() / (rows + 1 - (labels < 0).sum())
+
+
 def several_terms(model, tokens, labels):
     logits = model.logits(tokens)
     penalty = model.head.weight.square().sum()
@@ -49,4 +55,4 @@ def several_terms(model, tokens, labels):
     )
 
 
-LOSSES = [counted, summed, masked, weighted, divided_by_size, several_terms]
+LOSSES = [counted, summed, masked, weighted, divided_by_size, indexed_by_size, several_terms]

@@ -11,7 +11,7 @@ import rank_scenarios
 import models
 
 LAUNCH = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
-LAUNCH += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
+LAUNCH += ["--rdzv-backend=c10d", "--rdzv-conf=store_type=file"]
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,9 @@ def launch(tmp_path_factory):
     folder = tmp_path_factory.mktemp("outcomes")
     path = os.pathsep.join([str(Path(models.__file__).parent), os.environ.get("PYTHONPATH", "")])
     settings = {"PYTHONPATH": path, "GLOO_SOCKET_IFNAME": "lo", "STEPC_TIMEOUT": "60"}
-    command = [sys.executable, *LAUNCH, rank_scenarios.__file__, folder]
+    settings["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"  # It would listen on every interface.
+    command = [sys.executable, *LAUNCH, f"--rdzv-endpoint={folder}/launcher"]
+    command += [rank_scenarios.__file__, folder]
     process = subprocess.run(
         command, env=os.environ | settings, capture_output=True, text=True, timeout=600
     )

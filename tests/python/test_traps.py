@@ -75,6 +75,10 @@ def checkpointed(net, x):
     return checkpoint(net, x, use_reentrant=False).square().mean()
 
 
+def numpy_constant(net, x):
+    return (net(x) - torch.from_numpy(np.arange(4, dtype=np.float32))).square().mean()
+
+
 def harmless_attribute(net, x):
     net.rows = len(x)
     with torch.profiler.record_function("forward"):
@@ -89,6 +93,7 @@ def harmless_attribute(net, x):
         reassigned_buffer,
         buffer_written_in_place,
         checkpointed,
+        numpy_constant,
         harmless_attribute,
     ],
 )
@@ -205,6 +210,31 @@ def own_generator(net, x):
     return net(x + torch.rand(4, generator=torch.Generator())).sum()  # here
 
 
+def reseeding(net, x):
+    """seeding"""
+    torch.manual_seed(123)  # here
+    return net(F.dropout(x)).sum()
+
+
+def node_hook(net, x):
+    """grad_fn"""
+    y = net(x)
+    y.grad_fn.register_prehook(lambda gradients: (-gradients[0],))  # here
+    return y.sum()
+
+
+def frozen_for_a_while(net, x):
+    """requires_grad"""
+    y = net(x)
+    net.first.requires_grad_(False)  # here
+    return net(y).sum()
+
+
+def mapped(net, x):
+    """vmap"""
+    return torch.vmap(net.first)(x).sum()  # here
+
+
 def complex_numbers(net, x):
     """complex64"""
     return net(x).sum() + x.to(torch.complex64).numel()  # here
@@ -234,6 +264,10 @@ def wrong_shapes(net, x):
         hidden_write,
         write_to_input,
         own_generator,
+        reseeding,
+        node_hook,
+        frozen_for_a_while,
+        mapped,
         complex_numbers,
         wrong_shapes,
     ],
@@ -341,6 +375,13 @@ def test_a_tied_weight_gets_both_gradients():
     optimizer = torch.optim.SGD(model.parameters(), lr=1)
     stepc.compile(model, optimizer, (token,), lambda m, t: m["head"](m["table"](t)).sum())(token)
     assert model["head"].weight.flatten().tolist() == [1 - 4, 2 - 1]
+
+
+def test_a_model_wrapped_by_torch_compile():
+    net = Net()
+    expected = squares(net, *batch(0))
+    step = stepc.compile(torch.compile(net, backend="eager"), adamw(net), batch(0), squares)
+    torch.testing.assert_close(step(*batch(0)), expected)
 
 
 def test_a_transposed_parameter():

@@ -85,11 +85,12 @@ def _without_ddp(model: nn.Module) -> Iterator[None]:
 
 
 class _Generators:
-    """The state of Python's and NumPy's global random numbers."""
+    """The state of Python's, NumPy's and PyTorch's global random numbers."""
 
     def __init__(self) -> None:
         self._numpy = sys.modules.get("numpy.random")
         self._saved = self._read()
+        self._pytorch = torch.get_rng_state()
 
     def _read(self) -> tuple[Any, Any]:
         state = self._numpy.get_state() if self._numpy else None
@@ -98,7 +99,13 @@ class _Generators:
     def have_moved(self) -> bool:
         return self._read() != self._saved
 
+    def was_reseeded(self) -> bool:
+        """Fake tensors draw nothing, so only seeding moves PyTorch's generator."""
+        with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
+            return not torch.equal(torch.get_rng_state(), self._pytorch)
+
     def restore(self) -> None:
+        torch.set_rng_state(self._pytorch)
         random.setstate(self._saved[0])
         if self._numpy:
             self._numpy.set_state(self._saved[1])
@@ -157,6 +164,8 @@ class _Capturer:
             if generators.have_moved():
                 reason = "a Python or NumPy random number would be drawn once, not at each step"
                 raise refuse(generators.have_moved, f"{reason}; use PyTorch's")
+            if generators.was_reseeded():
+                raise refuse(generators.was_reseeded, "seeding inside the step is not supported")
             if changes and (change := self._lasting_change(capture, changes)):
                 raise refuse(
                     lambda: change.slot.get() is not change.old,
@@ -195,6 +204,8 @@ def capture(
     objective: Objective, inputs: Sequence[tuple[Shape, torch.dtype]], quiet: bool = False
 ) -> Capture:
     """Leaves the model and every generator of random numbers as they were."""
+    if any(isinstance(module, torch.jit.ScriptModule) for module in objective.model.modules()):
+        raise Error("a TorchScript module is not supported; pass the module that it was made from")
     gradients.refuse_module_hooks(objective.model)
     with _without_ddp(objective.model):
         result, stashes = _Capturer(objective, inputs).capture()

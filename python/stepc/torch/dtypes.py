@@ -31,11 +31,11 @@ def type_of(tensor: torch.Tensor) -> Type:
 def objection_to(tensor: torch.Tensor) -> str | None:
     """Why a tensor cannot take part in a step, to follow its name."""
     if tensor.device.type != "cpu":
-        return f"is on the device {tensor.device}, and only the CPU is supported"
+        return f"is on the device {tensor.device} instead of the CPU"
     if tensor.layout is not torch.strided or tensor.is_nested:
-        return "is sparse or nested, and only dense tensors are supported"
+        return "is sparse or nested instead of dense"
     if tensor.dtype not in _ELEMENTS:
-        return f"has the type {tensor.dtype}, which is not supported"
+        return f"has the type {tensor.dtype}"
     return None
 
 

@@ -17,7 +17,7 @@ from stepc.torch.aliases import Alias, Storage
 from stepc.torch.capture import Capture
 from stepc.torch.dtypes import native_copy, objection_to, type_of
 from stepc.torch.lowerings import LOWERINGS, Op, Unsupported, lowering_name
-from stepc.torch.splitting import as_part_of_whole
+from stepc.torch.splitting import as_part_of_whole, takes_whole_numbers
 from stepc.torch.states import StateTable
 from stepc.torch.tracing import Context, Trace
 
@@ -158,9 +158,9 @@ class Importer:
         if id(tensor) in self._inputs:
             return self._inputs[id(tensor)]
         if objection := objection_to(tensor):
-            raise Unsupported(f"that {objection.split(',')[0]}")
+            raise Unsupported(f"that {objection}")
         if any(user.target is torch.ops.aten.lift_fresh_copy.default for user in node.users):
-            data = grown if grown.shape == tensor.shape else tensor
+            data = grown if grown.shape == tensor.shape and takes_whole_numbers(tensor) else tensor
             return Alias(Storage(_constant(self._builder, data)))
         real = twins.real_of(tensor) if isinstance(tensor, FakeTensor) else tensor
         if real is None or (real is tensor and real.requires_grad):
@@ -170,27 +170,28 @@ class Importer:
             self._held[id(real)] = (real, Alias(Storage(value)))
         return self._held[id(real)][1]
 
-    def _apply(self, node: fx.Node, whole: fx.Node, context: Context) -> list[Alias]:
-        target, examples = node.target, _examples(node)
-        lowering = lowering_name(target) if isinstance(target, OpOverload) else None
-        if lowering is None or not isinstance(target, OpOverload):
-            raise Unsupported
+    def _check(self, node: fx.Node, context: Context) -> None:
         if context.autocast:
             raise Unsupported("under autocast")
-        for example in examples:
+        for example in _examples(node):
             if objection := objection_to(example):
-                raise Unsupported(f"whose result {objection.split(',')[0]}")
+                raise Unsupported(f"whose result {objection}")
         if not all(self._aliases[source] for source in node.all_input_nodes):
             raise Unsupported("with a generator of its own, or another such object,")
 
+    def _apply(self, node: fx.Node, whole: fx.Node, context: Context) -> list[Alias]:
+        target, examples = node.target, _examples(node)
+        if not isinstance(target, OpOverload) or not (lowering := lowering_name(target)):
+            raise Unsupported("with out=" if "out" in node.kwargs else "")
+        self._check(node, context)
+        fakes = fx.map_arg(whole.args, lambda source: source.meta["val"])
+        op = Op(self._builder, fakes, examples, self._states.new_random_key)
         whole_arguments = _arguments(whole)
         read: Callable[[fx.Node], Any] = self._read
         arguments = {
-            key: as_part_of_whole(lowering, fx.map_arg(value, read), whole_arguments[key])
+            key: as_part_of_whole(lowering, op, fx.map_arg(value, read), whole_arguments[key])
             for key, value in _arguments(node).items()
         }
-        fakes = fx.map_arg(whole.args, lambda source: source.meta["val"])
-        op = Op(self._builder, fakes, examples, self._states.new_random_key)
 
         def compute(*first: Value) -> list[Value]:
             results = _call(lowering, op, {**arguments, **dict(enumerate(first))})

@@ -31,7 +31,7 @@ class Program(NamedTuple):
 
 def _micro_batch(name: str, tensor: torch.Tensor, count: int) -> tuple[Shape, torch.dtype]:
     if objection := objection_to(tensor):
-        raise Error(f"input '{name}' {objection}")
+        raise Error(f"input '{name}' {objection}, which is not supported")
     if not tensor.dim():
         return (), tensor.dtype
     rows, *rest = tensor.shape

@@ -12,18 +12,21 @@ from torch import fx
 from stepc.errors import Error, warn
 from stepc.ir import Shape, Value, ops
 from stepc.torch.capture import Capture, Objective, capture
+from stepc.torch.lowerings import Op
 from stepc.torch.tracing import Trace
 
 # The lowerings in which a Python number is a value, never a size, an index or an axis.
-_ARITHMETIC = frozenset(
-    "add sub rsub mul div pow full full_like new_full fill scalar_tensor clamp clamp_min clamp_max "  # noqa: SIM905
-    "masked_fill addcmul addcdiv".split()
-)
-_REDUCING = frozenset(
-    "sum mean prod amax amin max.default min.default any all var.correction std.correction "  # noqa: SIM905
-    "linalg_vector_norm logsumexp cross_entropy_loss nll_loss_nd mse_loss huber_loss "
-    "smooth_l1_loss binary_cross_entropy binary_cross_entropy_with_logits".split()
-)
+_ARITHMETIC = {
+    *("add", "sub", "rsub", "mul", "div", "pow", "addcmul", "addcdiv"),
+    *("full", "full_like", "new_full", "fill", "scalar_tensor", "masked_fill"),
+    *("clamp", "clamp_min", "clamp_max"),
+}
+_REDUCING = {
+    *("sum", "mean", "prod", "amax", "amin", "max.default", "min.default", "any", "all"),
+    *("var.correction", "std.correction", "linalg_vector_norm", "logsumexp"),
+    *("cross_entropy_loss", "nll_loss_nd", "mse_loss", "huber_loss", "smooth_l1_loss"),
+    *("binary_cross_entropy", "binary_cross_entropy_with_logits"),
+}
 
 
 def _outline(trace: Trace) -> list[object]:
@@ -49,10 +52,15 @@ def trace_whole_batch(
     return None
 
 
-def as_part_of_whole(lowering: str, argument: Any, whole: Any) -> Any:
+def takes_whole_numbers(result: torch.Tensor) -> bool:
+    """An array of integers may hold positions, which must stay those of this part."""
+    return result.is_floating_point() or result.dim() == 0
+
+
+def as_part_of_whole(lowering: str, op: Op, argument: Any, whole: Any) -> Any:
     """A lowering's argument, given the same node's argument in the whole batch's trace."""
     if lowering in _ARITHMETIC and isinstance(argument, int | float):
-        return whole
+        return whole if takes_whole_numbers(op.results[0]) else argument
     if lowering in _REDUCING and isinstance(argument, Value) and isinstance(whole, fx.Node):
         grown = whole.meta["val"].shape
         for axis, extent in enumerate(argument.shape if len(grown) == argument.rank else ()):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import torch
 from torch import fx
@@ -22,7 +22,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import _disable_current_modes
 
 from stepc.errors import Error
-from stepc.source import Location, origin, user_location
+from stepc.source import Location, is_users, origin, user_location
 from stepc.torch.dtypes import objection_to
 from stepc.torch.lowerings import lowering_name
 
@@ -55,7 +55,7 @@ class Twins:
     def fake_of(self, real: torch.Tensor) -> torch.Tensor:
         if id(real) not in self._fakes:
             if objection := _objection_to_state(real):
-                raise Error(f"{user_location()}: a tensor that is used here {objection}")
+                _refuse(f"a tensor that {objection}")
             fake = self.new(real.shape, real.stride(), real.dtype)
             fake.requires_grad = real.requires_grad
             fake._is_param = isinstance(real, torch.nn.Parameter)
@@ -78,21 +78,29 @@ class Twins:
 
 def _objection_to_state(tensor: torch.Tensor) -> str | None:
     if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
-        return f"is a {type(tensor).__name__}, and subclasses of tensors are not supported"
+        return f"belongs to the subclass {type(tensor).__name__}"
+    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        return "is inside vmap or another function transform"
     if not tensor.is_leaf:
-        return "was computed from parameters before the step, so its gradient would be lost"
+        return "was computed from parameters outside the step"
     return objection_to(tensor)
 
 
+_TENSOR: Any = torch.Tensor
 _REFUSED: dict[object, str] = {
-    torch.Tensor.register_hook: "a tensor's backward hook",
-    torch.Tensor.register_post_accumulate_grad_hook: "a tensor's backward hook",
-    torch.Tensor.backward: "calling backward inside the step",
+    _TENSOR.register_hook: "a tensor's backward hook",
+    _TENSOR.register_post_accumulate_grad_hook: "a tensor's backward hook",
+    _TENSOR.backward: "calling backward inside the step",
     torch.autograd.backward: "calling backward inside the step",
     torch.autograd.grad: "taking gradients inside the step",
-    torch.Tensor.data.__set__: "assigning to a tensor's data",  # type: ignore[attr-defined]
+    _TENSOR.data.__set__: "assigning to a tensor's data",
 }
-_GET_DATA = torch.Tensor.data.__get__  # type: ignore[attr-defined]
+_GET_DATA, _GET_GRAD_FN = _TENSOR.data.__get__, _TENSOR.grad_fn.__get__
+_SET_REQUIRES_GRAD = (_TENSOR.requires_grad_, _TENSOR.requires_grad.__set__)
+
+
+def _refuse(what: str) -> NoReturn:
+    raise Error(f"{user_location()}: {what} is not supported")
 
 
 class _Interceptor(TorchFunctionMode):
@@ -105,11 +113,19 @@ class _Interceptor(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
+        if get_proxy_mode() is None:  # The tracer itself is calling.
+            return func(*args, **kwargs or {})
+        args = self._twins.swap(list(args))
+        kwargs = {name: self._twins.swap(value) for name, value in (kwargs or {}).items()}
+        if func == _GET_GRAD_FN and is_users(sys._getframe(1)):
+            _refuse("using a tensor's grad_fn")
+        if func in _SET_REQUIRES_GRAD and self._twins.real_of(args[0]) is not None:
+            wanted = args[1] if len(args) > 1 else kwargs.get("requires_grad", True)
+            if wanted != args[0].requires_grad:
+                _refuse("changing a parameter's requires_grad inside the step")
         if func in _REFUSED:
-            raise Error(f"{user_location()}: {_REFUSED[func]} is not supported")
-        swap = self._twins.swap
-        kwargs = {name: swap(value) for name, value in (kwargs or {}).items()}
-        return (torch.Tensor.detach if func == _GET_DATA else func)(*map(swap, args), **kwargs)
+            _refuse(_REFUSED[func])
+        return (_TENSOR.detach if func == _GET_DATA else func)(*args, **kwargs)
 
 
 _DROPOUTS = (torch.ops.aten.dropout.default, torch.ops.aten.feature_dropout.default)
@@ -227,6 +243,7 @@ def trace(function: Callable[[], list[torch.Tensor]], twins: Twins) -> Trace:
         torch.inference_mode(False),
         torch.enable_grad(),
         torch.compiler.set_stance("force_eager"),
+        torch._dynamo.config.patch(error_on_nested_fx_trace=False),
         twins.mode,
     ):
         return Trace(tracer(), outputs, recorder.function_calls)
