@@ -123,8 +123,8 @@ def main() -> None:
     if "DEMO_STORE" not in os.environ:
         launch()
         return
-    store = dist.FileStore(os.environ["DEMO_STORE"], RANKS)
-    dist.init_process_group("gloo", store=store, rank=int(os.environ["RANK"]), world_size=RANKS)
+    store, rank = os.environ["DEMO_STORE"], int(os.environ["RANK"])
+    dist.init_process_group("gloo", f"file://{store}", rank=rank, world_size=RANKS)
     train(torch.frombuffer(data, dtype=torch.uint8), arguments.steps)
     dist.destroy_process_group()
 

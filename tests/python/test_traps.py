@@ -391,6 +391,16 @@ def test_a_transposed_parameter():
     assert net.first.weight.stride() == (1, 4)
 
 
+def test_tensors_at_odd_addresses():
+    def misaligned(tensor):
+        memory = torch.frombuffer(bytearray(tensor.nbytes + 1), dtype=tensor.dtype, offset=1)
+        return memory.view(tensor.shape).copy_(tensor.detach())
+
+    net = Net()
+    net.first.weight.data, net.average = misaligned(net.first.weight), misaligned(net.average)
+    assert_matches_eager(net, lambda i: (misaligned(*batch(i)),), reassigned_buffer)
+
+
 def test_parameters_that_share_memory_are_refused():
     net = Net()
     net.second.weight.data = net.first.weight.data.t()

@@ -10,7 +10,7 @@ import torch
 
 from stepc.errors import Error
 from stepc.native.runtime import Buffers
-from stepc.torch.dtypes import describe, is_native, native_copy, objection_to
+from stepc.torch.dtypes import describe, is_aligned, is_native, native_copy, objection_to
 from stepc.torch.states import Attribute, Hyperparameter, OptimizerEntry, Seed, State
 
 _ADDRESS = torch.Tensor.data_ptr
@@ -100,7 +100,13 @@ class Binding:
                 raise Error(f"the optimizer's '{state.name}' must be a CPU {expected}, not {given}")
             tensors[state] = tensor
         _refuse_overlaps(tensors)
+        for state, tensor in tensors.items():
+            # Weights mapped from a file can lie at any address. They are moved once.
+            if state.kind in ("parameter", "optimizer") and not is_aligned(tensor):
+                tensor.data = tensor.detach().clone()
+        self._point_at(tensors)
 
+    def _point_at(self, tensors: dict[State, torch.Tensor]) -> None:
         # Detached aliases hold on to the memory, so no other tensor can get its address.
         self._memory = {
             s: t.detach() if is_native(t) else native_copy(t) for s, t in tensors.items()

@@ -39,9 +39,14 @@ def objection_to(tensor: torch.Tensor) -> str | None:
     return None
 
 
+def is_aligned(tensor: torch.Tensor) -> bool:
+    return tensor.data_ptr() % tensor.element_size() == 0
+
+
 def is_native(tensor: torch.Tensor) -> bool:
     """Whether the runtime can use the tensor's own memory."""
-    return tensor.is_contiguous() and tensor.dtype is not torch.uint8 and not tensor.is_neg()
+    is_plain = tensor.dtype is not torch.uint8 and not tensor.is_neg()
+    return is_plain and tensor.is_contiguous() and is_aligned(tensor)
 
 
 def native_copy(tensor: torch.Tensor) -> torch.Tensor:
