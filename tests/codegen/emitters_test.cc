@@ -83,7 +83,7 @@ TEST(Elementwise, LooksUpWithClamping) {
                   }};
   std::vector<Case> cases;
   for (const char* type : {"f32", "bf16", "i1", "i64"}) {
-    for (auto [table, index] :
+    for (const auto& [table, index] :
          {std::pair(Shape{45, 0, 1}, Shape{1, 0}), std::pair(Shape{1, 9, 0}, Shape{45, 1}),
           std::pair(Shape{45, 0, 1}, Shape{45, 1}), std::pair(Shape{1, 0, 9}, Shape{0, 0})}) {
       indices.strides = index;
