@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -25,6 +26,15 @@ class Host:
     def run(self, line: str) -> None:
         subprocess.run(self.command(*line.split()), check=True)
 
+    def await_link(self) -> None:
+        """The kernel reports a new link as up only after a moment, and MPI skips it until then."""
+        for _ in range(100):
+            show = self.command("ip", "link", "show", INTERFACE)
+            if "state UP" in subprocess.check_output(show, text=True):
+                return
+            time.sleep(0.1)
+        raise UnavailableError("the link between the namespaces did not come up")
+
 
 @contextmanager
 def linked_hosts(bits_per_second: float) -> Iterator[tuple[Host, Host]]:
@@ -45,4 +55,6 @@ def linked_hosts(bits_per_second: float) -> Iterator[tuple[Host, Host]]:
             host.run(f"ip link set {INTERFACE} up")
             limit = f"tbf rate {bits_per_second:.0f}bit burst 256kb latency 50ms"
             host.run(f"tc qdisc add dev {INTERFACE} root {limit}")
+        for host in first, second:
+            host.await_link()
         yield first, second

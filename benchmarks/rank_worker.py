@@ -68,6 +68,10 @@ def main(plan: Plan) -> None:
         return batch(i * ranks + rank)
 
     timings = interleave({**steps, ALONE: alone}, share, plan.rounds, before_each=dist.barrier)
+    for timing in timings.values():
+        slowest = torch.tensor(timing.seconds)
+        dist.all_reduce(slowest, dist.ReduceOp.MAX)
+        timing.seconds = slowest.tolist()
     # DDP's loss is the rank's own.
     summed = torch.tensor(timings[DDP].losses)
     dist.all_reduce(summed)

@@ -97,4 +97,4 @@ def measure() -> str:
             f"All three, {size} MiB buckets": {"bucket_bytes": size << 20} for size in SWEEP_MIB
         }
         on_link = {name: {**kw, "link": str(profile)} for name, kw in {**variants, **sweep}.items()}
-        return _describe(_train(hosts, Plan(WORKLOAD, 7, on_link, folder)), rate)
+        return _describe(_train(hosts, Plan(WORKLOAD, 11, on_link, folder)), rate)
