@@ -64,7 +64,9 @@ void ExecDialect::initialize() {
       >();
 }
 
-Type ViewType::parse(AsmParser& parser) { return parser.parseLess() ? Type() : parseViewBody(parser); }
+Type ViewType::parse(AsmParser& parser) {
+  return parser.parseLess() ? Type() : parseViewBody(parser);
+}
 
 void ViewType::print(AsmPrinter& printer) const {
   printer << '<';

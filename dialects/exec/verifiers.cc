@@ -195,9 +195,8 @@ LogicalResult ViewOp::verify() {
 }
 
 LogicalResult LaunchOp::verify() {
-  return success(llvm::all_of(getOutputsMutable(), [](OpOperand& output) {
-    return succeeded(verifyWritten(output));
-  }));
+  return success(llvm::all_of(getOutputsMutable(),
+                              [](OpOperand& output) { return succeeded(verifyWritten(output)); }));
 }
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection& symbols) {

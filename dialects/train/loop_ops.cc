@@ -21,8 +21,8 @@ namespace {
 
 LogicalResult verifyPiece(Operation* op, Value piece, Value whole, int64_t count) {
   if (llvm::isa<RankedTensorType>(piece.getType()) &&
-      getElementTypeOrSelf(piece) == getElementTypeOrSelf(whole) &&
-      count > 0 && elementCount(whole) % count == 0 && elementCount(whole) / count == elementCount(piece)) {
+      getElementTypeOrSelf(piece) == getElementTypeOrSelf(whole) && count > 0 &&
+      elementCount(whole) % count == 0 && elementCount(whole) / count == elementCount(piece)) {
     return success();
   }
   return op->emitOpError() << piece.getType() << " is not one of " << count << " equal pieces of "
@@ -48,7 +48,8 @@ LogicalResult MicroBatchesOp::verifyRegions() {
       types != TypeRange(getResults().take_front(carried))) {
     return emitOpError("must keep the types of its carried values, ") << types;
   }
-  for (auto [piece, whole] : llvm::drop_begin(llvm::zip(yield.getValues(), getResults()), carried)) {
+  for (auto [piece, whole] :
+       llvm::drop_begin(llvm::zip(yield.getValues(), getResults()), carried)) {
     if (failed(verifyPiece(*this, piece, whole, getCount()))) return failure();
   }
   for (Operation& op : *getBody()) {
