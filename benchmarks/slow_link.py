@@ -81,7 +81,8 @@ def _describe(figures: dict[str, Figures], rate: float) -> str:
     alone, serial, overlapped = (figures[name].ms for name in (ALONE, *LADDER[-2:]))
     return (
         table(["", "Collectives", "ms", "Predicted ms"], rows)
-        + f"\n\nThe link carried {rate / 1e9:.2f} Gbit/s. Communication took {ms(serial - alone)} ms,"
+        + f"\n\nThe link carried {rate / 1e9:.2f} Gbit/s."
+        + f" Communication took {ms(serial - alone)} ms,"
         + f" and overlap hid {(serial - overlapped) / (serial - alone):.0%} of it."
     )
 
