@@ -7,6 +7,7 @@
 #include "dialects/exec/ops.h"
 #include "interpreter/arithmetic.h"
 #include "interpreter/memory.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace stepc::interpreter {

@@ -5,6 +5,7 @@
 
 #include "dialects/exec/ops.h"
 #include "interpreter/interpreter.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/FileUtilities.h"
