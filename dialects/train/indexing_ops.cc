@@ -265,7 +265,9 @@ Values CrossEntropyOp::buildGradients(ImplicitLocOpBuilder& builder, ValueRange 
 
 Values CrossEntropyOp::decompose(ImplicitLocOpBuilder& builder) {
   LogitRows rows(builder, *this);
-  Expr picked = widen(gather(flattenRows(Expr(builder, getLogits())), rows.labels, 1));
+  // An ignored label is no index, and a later check of the gather must not take it for one.
+  Expr indices = zeroIgnoredRows(rows.labels, rows.labels, getIgnoreIndex());
+  Expr picked = widen(gather(flattenRows(Expr(builder, getLogits())), indices, 1));
   Expr losses = zeroIgnoredRows(rows.largest - picked + rows.logSum, rows.labels, getIgnoreIndex());
   return {reshape(castLike(losses, getResult()), shapeOf(getResult()))};
 }
