@@ -1,6 +1,7 @@
 #include "passes/fusion/decompose.h"
 
 #include "dialects/train/loop_ops.h"
+#include "dialects/train/training_ops.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/CSE.h"
@@ -34,7 +35,17 @@ void decomposeBlock(Block& block) {
 
 struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
   void runOnOperation() override {
-    for (train::StepOp step : getOperation().getOps<train::StepOp>()) decompose(step);
+    for (train::StepOp step : getOperation().getOps<train::StepOp>()) {
+      // The primitives of an op such as train.stop_gradient have another gradient than it has.
+      auto request =
+          llvm::find_if(*step.getBody(), llvm::IsaPred<train::GradOp, train::MinimizeOp>);
+      if (request == step.getBody()->end()) {
+        decompose(step);
+      } else {
+        emitRemark(request->getLoc(),
+                   "named ops stay whole until `expand-minimize` and `autodiff` have run");
+      }
+    }
   }
 };
 

@@ -5,7 +5,8 @@ def DecomposePass : Pass<"decompose", "::mlir::ModuleOp"> {
   let description = [{
     Expands every `Decomposable` op, again and again, until only primitives are left. Equal
     subexpressions are then shared, which is how a backward op finds the statistics that its forward
-    op computed. Gradient requests, collectives and kernels are left alone.
+    op computed. Collectives and kernels are left alone. So, with a remark, is a step that still has
+    a gradient request, since an op's primitives need not have its gradient.
   }];
 }
 
