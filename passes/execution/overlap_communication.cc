@@ -172,8 +172,8 @@ struct OverlapCommunicationPass : impl::OverlapCommunicationPassBase<OverlapComm
       if (program.getArenaBytes()) continue;
       Block& block = *program.getBody();
       if (block.getOps<exec::AllreduceOp>().empty()) continue;
-      eraseDeadOps(block);
       peelLastLoopBeforeCollectives(block);
+      eraseDeadOps(block);
       Scheduler(block).run();
     }
   }

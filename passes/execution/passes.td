@@ -46,7 +46,7 @@ def PlanMemoryPass : Pass<"plan-memory", "::mlir::ModuleOp"> {
   let summary = "Gives every buffer its offset in one arena";
   let description = [{
     A buffer is live from its first access to its last, which for a collective is its wait, and
-    through any loop that uses it. Buffers that are never live together may share memory. An earlier
-    plan is replaced.
+    through any loop that uses it. Buffers that are never live together may share memory, and one that
+    nothing uses is erased. An earlier plan is replaced.
   }];
 }

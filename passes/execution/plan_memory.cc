@@ -5,6 +5,7 @@
 #include "dialects/exec/access.h"
 #include "llvm/ADT/MapVector.h"
 #include "passes/execution/passes.h"
+#include "passes/support/ordering.h"
 
 namespace stepc {
 
@@ -80,7 +81,7 @@ void setOffset(Value buffer, int64_t offset) {
 void planBlock(Block& block, Arena& arena) {
   llvm::MapVector<Value, std::pair<Operation*, Operation*>> lives;
   for (Operation& op : block) {
-    // A buffer that nothing touches can be anywhere.
+    // An empty buffer can be anywhere.
     if (op.getNumResults() == 1 && exec::isInArena(op.getResult(0))) setOffset(op.getResult(0), 0);
     for (const exec::Access& access : exec::accessesOf(&op)) {
       Value buffer = access.place.buffer;
@@ -107,6 +108,8 @@ void planBlock(Block& block, Arena& arena) {
 struct PlanMemoryPass : impl::PlanMemoryPassBase<PlanMemoryPass> {
   void runOnOperation() override {
     for (exec::ProgramOp program : getOperation().getOps<exec::ProgramOp>()) {
+      // A buffer that nothing touches would still need room in the arena.
+      program.walk([](Block* block) { eraseDeadOps(*block); });
       Arena arena;
       planBlock(*program.getBody(), arena);
       program.setArenaBytes(arena.size());
