@@ -48,6 +48,9 @@ int64_t axisInResult(OpOperand& operand, int64_t axis, Value result) {
     return llvm::find(transpose.getPermutation(), axis) - transpose.getPermutation().begin();
   }
   if (isa<train::Pointwise, train::BroadcastOp, train::MatmulOp>(op)) return axis + growth;
+  if (isa<train::LinearOp>(op) && operand.getOperandNumber() > 0) {
+    return std::ssize(shapeOf(result)) - 1;
+  }
   if (growth == 0) return axis;
   return axis - llvm::count_if(reducedAxes(op), [&](int64_t reduced) { return reduced < axis; });
 }
@@ -133,7 +136,8 @@ Role BatchAnalysis::infer(OpResult result) const {
     if (role.kind != Kind::PerSample) continue;
     std::optional<Role> moved = followBatch(result, operand);
     // Two batch axes make a table of pairs, as in a contrastive loss.
-    bool pairs = moved && perSample && isa<train::Pointwise, train::MatmulOp>(op) &&
+    bool pairs = moved && perSample &&
+                 isa<train::Pointwise, train::MatmulOp, train::LinearOp>(op) &&
                  moved->samples == perSample->samples && moved->outer != perSample->outer;
     if (!moved || pairs) return tangled;
     if (!perSample) perSample = moved;

@@ -59,7 +59,7 @@ class Readiness {
 
 /// Allreduces that may share a bucket. Those with equally long chains of allreduces after them
 /// cannot depend on each other, and dependences between groups all point one way.
-auto groupAllreduces(Block& block) {
+SmallVector<SmallVector<AllreduceOp>> groupAllreduces(Block& block) {
   using Key = std::tuple<Attribute, Type, Attribute, int>;
   llvm::MapVector<Key, SmallVector<AllreduceOp>> groups;
   DenseMap<Value, int> chains;
@@ -75,8 +75,11 @@ auto groupAllreduces(Block& block) {
     }
     for (Value value : valuesUsedBy(&op)) chains[value] = std::max(chains.lookup(value), chain);
   }
-  for (auto& [key, group] : groups) std::reverse(group.begin(), group.end());
-  return groups;
+  SmallVector<SmallVector<AllreduceOp>> inOrder;
+  for (auto& [key, group] : llvm::reverse(groups)) {
+    inOrder.emplace_back(group.rbegin(), group.rend());
+  }
+  return inOrder;
 }
 
 /// Puts the bucket's allreduce before `front`. Restoring dominance then sinks it to just after its
@@ -135,7 +138,7 @@ struct FuseAllreducePass : impl::FuseAllreducePassBase<FuseAllreducePass> {
     Block& block = *step.getBody();
     Readiness readiness(block, profile);
     SmallVector<SmallVector<AllreduceOp>> buckets;
-    for (auto& [key, group] : groupAllreduces(block)) {
+    for (SmallVector<AllreduceOp>& group : groupAllreduces(block)) {
       llvm::stable_sort(group, [&](AllreduceOp a, AllreduceOp b) {
         return readiness.of(a.getInput()).order < readiness.of(b.getInput()).order;
       });

@@ -20,8 +20,9 @@ def WeighLossPass : Pass<"weigh-loss", "::mlir::ModuleOp"> {
   let description = [{
     A share is what one rank sees in one micro-batch. The pass follows the batch axis from the inputs
     to the loss of the last `train.grad`, and to the other scalar results. A mean over the batch
-    stays, a sum is scaled by the number of shares, and a reduction that does not depend on the
-    trained values, such as a count of labels, is taken over the whole batch by an allreduce.
+    stays, a sum is scaled by the number of shares, and a reduction that is of integers or does not
+    depend on the trained values, such as a count of labels, is taken over the whole batch by an
+    allreduce.
 
     If the loss is not a linear combination of such terms, it warns, names the op, and changes
     nothing. It also leaves alone a step with one share, or with its backward pass written.

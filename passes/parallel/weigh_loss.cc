@@ -38,16 +38,14 @@ void takeOverWholeBatch(Operation* reduction, int64_t ranks, int64_t microBatche
   });
 }
 
-/// A float sum becomes a multiple of the mean, so that running the pass again changes nothing.
+/// The sum becomes a multiple of the mean, so that running the pass again changes nothing.
 void scaleSum(train::ReduceSumOp sum, int64_t shares) {
+  if (elementCount(sum.getInput()) == 0) return;
   interpose(sum, [&](Expr local) -> Value {
-    auto factor = static_cast<double>(shares);
-    if (!isa<FloatType>(local.elementType()) || elementCount(sum.getInput()) == 0)
-      return local * factor;
     Value mean =
         local.builder().create<train::ReduceMeanOp>(sum.getType(), sum.getInput(), sum.getAxes());
     int64_t terms = elementCount(sum.getInput()) / elementCount(sum);
-    return Expr(local.builder(), mean) * (factor * static_cast<double>(terms));
+    return Expr(local.builder(), mean) * static_cast<double>(shares * terms);
   });
   if (sum.use_empty()) sum.erase();
 }
@@ -75,7 +73,8 @@ void weighLoss(train::StepOp step, int64_t ranks, int64_t microBatches) {
     }
   }
   for (Operation* reduction : batchReductionsBehind(scalars, *step.getBody(), analysis)) {
-    if (!analysis.roleOf(reduction->getResult(0)).isTrained) {
+    Value total = reduction->getResult(0);
+    if (!analysis.roleOf(total).isTrained || !isa<FloatType>(getElementTypeOrSelf(total))) {
       takeOverWholeBatch(reduction, ranks, microBatches);
     } else if (auto sum = dyn_cast<train::ReduceSumOp>(reduction)) {
       scaleSum(sum, ranks * microBatches);
