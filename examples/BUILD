@@ -1,0 +1,8 @@
+filegroup(
+    name = "spirals",
+    srcs = [
+        "spirals.mlir",
+        "spirals.safetensors",
+    ],
+    visibility = ["//tests:__subpackages__"],
+)
