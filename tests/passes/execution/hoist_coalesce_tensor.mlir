@@ -53,11 +53,12 @@ train.step @written_backward(%x: tensor<4x3xf32>) {
 
 // -----
 
-// An embedding's scatter, and the sum for a tied weight.
+// An embedding's scatter, whose one copy is of its zeros, and the sum for a tied weight.
 // CHECK-LABEL: @scatter_and_sum
 // CHECK:      %[[BUCKET:.*]] = exec.coalesce_tensor
-// CHECK:      %[[TABLE:.*]] = exec.view %[[BUCKET]][1] :
-// CHECK:      exec.scatter add %{{.*}}[%i]
+// CHECK:      exec.copy
+// CHECK-NEXT: %[[TABLE:.*]] = exec.view %[[BUCKET]][1] :
+// CHECK-NEXT: exec.scatter add %[[TABLE]][%i]
 // CHECK-NOT:  exec.copy
 // CHECK:      %[[TIED:.*]] = exec.view %[[BUCKET]][1] + 64
 // CHECK-NEXT: exec.launch {{.*}} into %[[TIED]]
