@@ -68,6 +68,10 @@ END
   # conda's `bazel` wrapper splits arguments at spaces, so the program behind it is called.
   # Only the package's own copy of Bazel's helpers can find their libraries.
   local helpers=("$STEPC_TOOLCHAIN"/share/bazel/install/*/)
+  # Bazel trusts them only while they are dated at least nine years ahead.
+  if (($(date -r "${helpers[0]}A-server.jar" +%s) < $(date -d '+110 months' +%s))); then
+    find "${helpers[0]}" -type f -exec touch -d '+10 years' {} +
+  fi
   (cd "$root" && CC=$STEPC_TOOLCHAIN/bin/clang JAVA_HOME=$STEPC_TOOLCHAIN/lib/jvm \
     PATH=$STEPC_TOOLCHAIN/bin:/usr/bin:/bin \
     bazel-real --install_base="${helpers[0]}" --output_user_root="$home/bazel" \
