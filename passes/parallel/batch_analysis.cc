@@ -1,9 +1,13 @@
 #include "passes/parallel/batch_analysis.h"
 
 #include "dialects/train/activation_ops.h"
+#include "dialects/train/attention_ops.h"
+#include "dialects/train/collective_ops.h"
 #include "dialects/train/elementwise_ops.h"
+#include "dialects/train/indexing_ops.h"
 #include "dialects/train/layer_ops.h"
 #include "dialects/train/loop_ops.h"
+#include "dialects/train/random_ops.h"
 #include "dialects/train/reduction_ops.h"
 #include "dialects/train/shape_ops.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -21,23 +25,6 @@ ArrayRef<int64_t> reducedAxes(Operation* op) {
   if (auto mean = dyn_cast<train::ReduceMeanOp>(op)) return mean.getAxes();
   auto reducing = dyn_cast<train::Reducing>(op);
   return reducing ? reducing.getAxes() : ArrayRef<int64_t>();
-}
-
-/// Whether the op lets positions along that axis of the operand affect each other, or treats
-/// them differently.
-bool mixesAlong(OpOperand& operand, int64_t axis) {
-  int64_t fromEnd = std::ssize(shapeOf(operand.get())) - axis;
-  bool isFirst = operand.getOperandNumber() == 0;
-  return TypeSwitch<Operation*, bool>(operand.getOwner())
-      .Case<train::SoftmaxOp, train::LogSoftmaxOp, train::CumsumOp, train::TopKOp,
-            train::ReverseOp>([&](auto op) { return op.getAxis() == axis; })
-      .Case([&](train::SliceOp op) { return shapeOf(op)[axis] != shapeOf(op.getInput())[axis]; })
-      .Case<train::LinearOp, train::LayerNormOp, train::RmsNormOp>(
-          [&](auto) { return fromEnd == 1 && shapeOf(operand.get()).size() > 1; })
-      .Case([&](train::MatmulOp) {
-        return operand.getOperandNumber() < 2 && fromEnd == (isFirst ? 1 : 2);
-      })
-      .Default(false);
 }
 
 /// The axis of the result that an axis of the operand becomes.
@@ -106,6 +93,49 @@ bool BatchAnalysis::isLinear(Operation* op) const {
              StopGradientOp>(op);
 }
 
+/// Whether the op lets positions along that axis of the operand affect each other, or treats
+/// them differently. An op that is not known here is taken to.
+bool BatchAnalysis::mixesAlong(OpOperand& operand, int64_t axis) const {
+  using namespace train;
+  ArrayRef<int64_t> shape = shapeOf(operand.get());
+  int64_t fromEnd = std::ssize(shape) - axis;
+  unsigned number = operand.getOperandNumber();
+  return TypeSwitch<Operation*, bool>(operand.getOwner())
+      .Case<SoftmaxOp, LogSoftmaxOp, CumsumOp, TopKOp, ReverseOp>(
+          [&](auto op) { return op.getAxis() == axis; })
+      .Case<SliceOp, SplitOp, PadOp>(
+          [&](Operation* op) { return shapeOf(op->getResult(0))[axis] != shape[axis]; })
+      .Case<LinearOp, LayerNormOp, RmsNormOp>(
+          [&](auto) { return fromEnd == 1 && shape.size() > 1; })
+      .Case([&](MatmulOp) { return number < 2 && fromEnd == (number == 0 ? 1 : 2); })
+      .Case([&](AttentionOp) { return (number == 1 || number == 2) && fromEnd <= 2; })
+      .Case([&](CrossEntropyOp) { return number == 0 && fromEnd == 1; })
+      .Case([&](EmbeddingOp) { return number == 0 && axis == 0; })
+      // An axis that holds more than the batch is how each sample indexes its own elements.
+      .Case([&](GatherOp op) {
+        return number == 0 && op.getAxis() == axis && shape[axis] == roleOf(op.getInput()).samples;
+      })
+      .Case([&](ScatterOp op) {
+        return number != 0 && op.getAxis() == axis && roleOf(op.getInput()).kind != Kind::PerSample;
+      })
+      .Case<Pointwise, Viewing, Reducing, ReduceMeanOp, ConcatOp, ReluOp, SigmoidOp, SiluOp, GeluOp,
+            DropoutOp, StopGradientOp, BatchedOp, AllreduceOp>([](auto) { return false; })
+      .Default(true);
+}
+
+/// Whether the op gives the batch a second axis, which makes a table of pairs as in a contrastive
+/// loss. Sizes cannot show that when a share has one sample.
+bool BatchAnalysis::addsBatchAxis(Operation* op) const {
+  if (auto batched = dyn_cast<train::BatchedOp>(op)) {
+    auto inner = batched.getInput().getDefiningOp<train::BatchedOp>();
+    return inner && inner.getAxis() != batched.getAxis();
+  }
+  return isa<train::MatmulOp, train::LinearOp>(op) &&
+         llvm::all_of(op->getOperands().take_front(2), [&](Value matrix) {
+           return batchAxisOf(matrix) >= std::max<int64_t>(std::ssize(shapeOf(matrix)) - 2, 0);
+         });
+}
+
 /// Where the batch of one operand is in the result, or nothing if its samples affect each other.
 std::optional<Role> BatchAnalysis::followBatch(OpResult result, OpOperand& operand) const {
   Role role = roleOf(operand.get());
@@ -142,6 +172,7 @@ Role BatchAnalysis::infer(OpResult result) const {
     if (!moved || pairs) return tangled;
     if (!perSample) perSample = moved;
   }
+  if (addsBatchAxis(op)) return tangled;
   if (hasTotal) return !perSample && isLinear(op) ? Role{Kind::Total, true} : tangled;
   if (auto batched = dyn_cast<train::BatchedOp>(op)) {
     ArrayRef<int64_t> shape = shapeOf(result);

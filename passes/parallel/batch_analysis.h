@@ -46,6 +46,8 @@ class BatchAnalysis {
   std::optional<int64_t> batchAxisOf(mlir::Value value) const;
   Role infer(mlir::OpResult result) const;
   std::optional<Role> followBatch(mlir::OpResult result, mlir::OpOperand& operand) const;
+  bool mixesAlong(mlir::OpOperand& operand, int64_t axis) const;
+  bool addsBatchAxis(mlir::Operation* op) const;
   bool isLinear(mlir::Operation* op) const;
 
   llvm::DenseMap<mlir::Value, Role> roles_;

@@ -25,7 +25,8 @@ def WeighLossPass : Pass<"weigh-loss", "::mlir::ModuleOp"> {
     allreduce.
 
     If the loss is not a linear combination of such terms, it warns, names the op, and changes
-    nothing. It also leaves alone a step with one share, or with its backward pass written.
+    nothing. It also warns of a written backward pass with no allreduces, whose loss it cannot see.
+    A step with one share is left alone.
   }];
   let options = [MicroBatchesOption.option];
 }

@@ -1,4 +1,5 @@
 #include "dialects/train/reduction_ops.h"
+#include "mlir/IR/IRMapping.h"
 #include "passes/parallel/batch_analysis.h"
 #include "passes/parallel/passes.h"
 #include "passes/parallel/shares.h"
@@ -13,18 +14,17 @@ using train::Expr;
 
 namespace {
 
-/// The reductions along the batch that the values are computed from.
-SmallVector<Operation*> batchReductionsBehind(ArrayRef<Value> values, Block& block,
-                                              const BatchAnalysis& analysis) {
+/// The ops that the values are computed from, in order.
+SmallVector<Operation*> opsBehind(ArrayRef<Value> values, Block& block) {
   DenseSet<Value> needed(values.begin(), values.end());
-  SmallVector<Operation*> reductions;
+  SmallVector<Operation*> ops;
   for (Operation& op : llvm::reverse(block)) {
     auto isNeeded = [&](Value result) { return needed.contains(result); };
     if (isDataAllreduce(&op) || llvm::none_of(op.getResults(), isNeeded)) continue;
     needed.insert_range(op.getOperands());
-    if (analysis.reducesBatch(&op)) reductions.push_back(&op);
+    ops.push_back(&op);
   }
-  return reductions;
+  return llvm::to_vector(llvm::reverse(ops));
 }
 
 void takeOverWholeBatch(Operation* reduction, int64_t ranks, int64_t microBatches) {
@@ -38,47 +38,100 @@ void takeOverWholeBatch(Operation* reduction, int64_t ranks, int64_t microBatche
   });
 }
 
-/// The sum becomes a multiple of the mean, so that running the pass again changes nothing.
-void scaleSum(train::ReduceSumOp sum, int64_t shares) {
-  if (elementCount(sum.getInput()) == 0) return;
-  interpose(sum, [&](Expr local) -> Value {
-    Value mean =
-        local.builder().create<train::ReduceMeanOp>(sum.getType(), sum.getInput(), sum.getAxes());
-    int64_t terms = elementCount(sum.getInput()) / elementCount(sum);
-    return Expr(local.builder(), mean) * static_cast<double>(shares * terms);
-  });
-  if (sum.use_empty()) sum.erase();
+/// It is a multiple of the mean, so that running the pass again changes nothing.
+Value buildScaledSum(train::ReduceSumOp sum, int64_t shares) {
+  if (elementCount(sum.getInput()) == 0) return sum;
+  ImplicitLocOpBuilder builder(sum.getLoc(), sum);
+  Value mean = builder.create<train::ReduceMeanOp>(sum.getType(), sum.getInput(), sum.getAxes());
+  int64_t terms = elementCount(sum.getInput()) / elementCount(sum);
+  return Expr(builder, mean) * static_cast<double>(shares * terms);
+}
+
+/// Computes the scalars again from scaled sums. A buffer or another result that uses one of those
+/// sums keeps the share's own.
+IRMapping weighTerms(ArrayRef<Operation*> ops, const BatchAnalysis& analysis, int64_t ranks,
+                     int64_t microBatches) {
+  // The analysis knows only the values that are there now.
+  DenseSet<Operation*> reductions;
+  for (Operation* op : ops) {
+    if (analysis.reducesBatch(op)) reductions.insert(op);
+  }
+  IRMapping weighed;
+  for (Operation* op : ops) {
+    Value result = op->getResult(0);
+    if (llvm::any_of(op->getOperands(), [&](Value value) { return weighed.contains(value); })) {
+      OpBuilder(op).clone(*op, weighed);
+    } else if (!reductions.contains(op)) {
+      continue;
+    } else if (!analysis.roleOf(result).isTrained ||
+               !isa<FloatType>(getElementTypeOrSelf(result))) {
+      takeOverWholeBatch(op, ranks, microBatches);
+    } else if (auto sum = dyn_cast<train::ReduceSumOp>(op)) {
+      weighed.map(result, buildScaledSum(sum, ranks * microBatches));
+    }
+  }
+  return weighed;
+}
+
+void warnOfAverage(Location location, const Twine& what, const Twine& reason) {
+  emitWarning(location) << what << " is averaged equally over ranks and micro-batches, and may "
+                        << "differ from the whole batch's, because " << reason
+                        << "; combine=average asks for this without the warning";
 }
 
 /// Warns, and says no, if the value's shares do not add up to the whole batch's.
 bool isSeparable(Value value, const Twine& what, const BatchAnalysis& analysis) {
   BatchAnalysis::Role role = analysis.roleOf(value);
   if (role.kind != BatchAnalysis::Kind::Tangled) return true;
-  emitWarning(role.culprit->getLoc())
-      << what << " is averaged equally over ranks and micro-batches, and may differ from the whole "
-      << "batch's, because " << role.culprit->getName() << " makes it more than a sum of sums and "
-      << "means over the batch; combine=average asks for this without the warning";
+  warnOfAverage(role.culprit->getLoc(), what,
+                role.culprit->getName().getStringRef() +
+                    " makes it more than a sum of sums and means over the batch");
   return false;
+}
+
+/// Warns of gradients that are trained on, but whose loss is not the one that is weighed.
+void warnOfOtherGradients(train::StepOp step, train::GradOp weighed) {
+  Block& body = *step.getBody();
+  if (llvm::any_of(body, [](Operation& op) { return isDataAllreduce(&op); })) return;
+  auto updates = body.getOps<train::GradientUser>();
+  if (!weighed && !updates.empty()) {
+    warnOfAverage((*updates.begin()).getLoc(), "this gradient",
+                  "its backward pass is already written");
+  }
+  for (train::GradOp grad : body.getOps<train::GradOp>()) {
+    if (grad != weighed && llvm::any_of(grad->getUsers(), llvm::IsaPred<train::GradientUser>)) {
+      warnOfAverage(grad.getLoc(), "this gradient", "only the last train.grad's loss is weighed");
+    }
+  }
 }
 
 void weighLoss(train::StepOp step, int64_t ranks, int64_t microBatches) {
   train::GradOp grad = trainingGradient(step);
+  warnOfOtherGradients(step, grad);
   if (!grad) return;
   BatchAnalysis analysis(grad);
-  if (!isSeparable(grad.getLoss(), "the loss", analysis)) return;
-  SmallVector<Value> scalars = {grad.getLoss()};
-  for (auto [index, result] : llvm::enumerate(step.getBody()->getTerminator()->getOperands())) {
-    if (shapeOf(result).empty() && isSeparable(result, "result " + Twine(index), analysis)) {
-      scalars.push_back(result);
+  Value loss = grad.getLoss();
+  if (!isSeparable(loss, "the loss", analysis)) return;
+  SmallVector<Value> scalars = {loss};
+  SmallVector<OpOperand*> results;
+  for (OpOperand& result : step.getBody()->getTerminator()->getOpOperands()) {
+    if (shapeOf(result.get()).empty() &&
+        isSeparable(result.get(), "result " + Twine(result.getOperandNumber()), analysis)) {
+      scalars.push_back(result.get());
+      results.push_back(&result);
     }
   }
-  for (Operation* reduction : batchReductionsBehind(scalars, *step.getBody(), analysis)) {
-    Value total = reduction->getResult(0);
-    if (!analysis.roleOf(total).isTrained || !isa<FloatType>(getElementTypeOrSelf(total))) {
-      takeOverWholeBatch(reduction, ranks, microBatches);
-    } else if (auto sum = dyn_cast<train::ReduceSumOp>(reduction)) {
-      scaleSum(sum, ranks * microBatches);
-    }
+  // What is computed from the loss follows when the loss is replaced.
+  SmallVector<Operation*> ops = opsBehind(scalars, *step.getBody());
+  llvm::erase_if(ops, [&](Operation* op) {
+    return analysis.roleOf(op->getResult(0)).kind == BatchAnalysis::Kind::Shared &&
+           !analysis.reducesBatch(op);
+  });
+  IRMapping weighed = weighTerms(ops, analysis, ranks, microBatches);
+  for (OpOperand* result : results) result->set(weighed.lookupOrDefault(result->get()));
+  if (weighed.contains(loss)) loss.replaceAllUsesWith(weighed.lookup(loss));
+  for (Operation* op : llvm::reverse(ops)) {
+    if (op->use_empty() && weighed.contains(op->getResult(0))) op->erase();
   }
 }
 
