@@ -1,5 +1,6 @@
 #include <map>
 
+#include "dialects/exec/ops.h"
 #include "dialects/train/collective_ops.h"
 #include "dialects/train/kernel_ops.h"
 #include "dialects/train/loop_ops.h"
@@ -225,6 +226,10 @@ struct AccumulatePass : impl::AccumulatePassBase<AccumulatePass> {
     if (microBatches < 1 || microBatches > train::kMaxMicroBatches) {
       getOperation().emitError() << "cannot accumulate " << microBatches.getValue()
                                  << " micro-batches";
+      return signalPassFailure();
+    }
+    for (exec::ProgramOp program : getOperation().getOps<exec::ProgramOp>()) {
+      program.emitOpError("cannot be given micro-batches; only a train.step can");
       return signalPassFailure();
     }
     SymbolTable symbols(getOperation());

@@ -9,7 +9,8 @@ def SetRanksPass : Pass<"set-ranks", "::mlir::ModuleOp"> {
   let summary = "Sizes the mesh's data axis for a number of ranks";
   let description = [{
     The other axes keep their sizes, whose product must divide the number. A data axis that the
-    module declares with another size is an error, since the program may have that size built in.
+    module declares with another size is an error, since the program may have that size built in,
+    and so is a new size for an `exec.program`.
   }];
   let options = [Option<"ranks", "ranks", "int64_t", "1", "The number of ranks in all">];
   let dependentDialects = ["::stepc::train::TrainDialect"];

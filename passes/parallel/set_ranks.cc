@@ -1,3 +1,4 @@
+#include "dialects/exec/ops.h"
 #include "dialects/train/step_ops.h"
 #include "passes/parallel/passes.h"
 
@@ -26,6 +27,10 @@ LogicalResult setRanks(ModuleOp module, int64_t ranks) {
   if (ranks < 1 || dataSize != 1 || ranks % declared != 0) {
     return emitError(location) << "the mesh has " << declared
                                << " ranks and cannot be made to have " << ranks;
+  }
+  for (exec::ProgramOp program : module.getOps<exec::ProgramOp>()) {
+    return program.emitOpError() << "already has the collectives of " << declared
+                                 << " rank(s), and cannot be given " << ranks;
   }
   dataSize = ranks / declared;
   if (!meshes.empty()) (*meshes.begin()).erase();
