@@ -36,6 +36,18 @@ ParseResult parseViewTypes(OpAsmParser& parser, SmallVectorImpl<Type>& types) {
   return failure();
 }
 
+/// The generated parser would insist on an optional type's full name.
+ParseResult parseViewType(OpAsmParser& parser, Type& type) {
+  ViewType view;
+  if (parser.parseCustomTypeWithFallback(view)) return failure();
+  type = view;
+  return success();
+}
+
+void printViewType(OpAsmPrinter& printer, Operation*, Type type) {
+  cast<ViewType>(type).print(printer);
+}
+
 void printViewTypes(OpAsmPrinter& printer, Operation*, TypeRange types) {
   llvm::interleaveComma(types, printer, [&](Type type) { cast<ViewType>(type).print(printer); });
 }

@@ -52,6 +52,9 @@ class Exec_Op<string mnemonic, list<Trait> traits = []> : Op<Exec_Dialect, mnemo
   let hasVerifier = 1;
 }
 
+class Exec_BodyOp<string mnemonic, list<Trait> traits = []>
+    : Exec_Op<mnemonic, traits # [ParentOneOf<["ProgramOp", "MicroBatchesOp"]>]>;
+
 //===------------------------------------------------------------------------------------------===//
 // Structure
 
@@ -69,7 +72,6 @@ def Exec_ProgramOp : Exec_Op<"program", [
   let assemblyFormat = [{
     $sym_name (`arena` $arena_bytes^)? custom<NamedInputs>($input_names, $region) attr-dict
   }];
-  let hasVerifier = 0;
   let hasRegionVerifier = 1;
 }
 
@@ -100,7 +102,7 @@ def Exec_KernelOp : Exec_Op<"kernel", [
 // Buffers and views
 
 class Exec_BufferOp<string mnemonic, string text, list<Trait> traits = [Pure]>
-    : Exec_Op<mnemonic, traits> {
+    : Exec_BodyOp<mnemonic, traits> {
   let summary = text;
   let results = (outs Exec_ViewType:$buffer);
   string type = " attr-dict `:` type($buffer)";
@@ -171,7 +173,7 @@ def Exec_MicroBatchOp : Exec_BufferOp<"micro_batch",
   let assemblyFormat = "$source attr-dict `:` type($source) `->` type($buffer)";
 }
 
-def Exec_ViewOp : Exec_Op<"view", [Pure]> {
+def Exec_ViewOp : Exec_BodyOp<"view", [Pure]> {
   let summary = "Picks elements of a dense view by an index map";
   let description = [{
     ```mlir
@@ -188,7 +190,7 @@ def Exec_ViewOp : Exec_Op<"view", [Pure]> {
 //===------------------------------------------------------------------------------------------===//
 // Commands
 
-def Exec_LaunchOp : Exec_Op<"launch", [
+def Exec_LaunchOp : Exec_BodyOp<"launch", [
     AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a kernel";
   let description = [{
@@ -205,7 +207,7 @@ def Exec_LaunchOp : Exec_Op<"launch", [
   }];
 }
 
-def Exec_MatmulOp : Exec_Op<"matmul", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+def Exec_MatmulOp : Exec_BodyOp<"matmul", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "A batched matrix product by the target's library";
   let description = [{
     Writes `lhs * rhs + bias` to `out`, or adds it with `accumulate`. The batch axes are equal, and
@@ -216,11 +218,11 @@ def Exec_MatmulOp : Exec_Op<"matmul", [DeclareOpInterfaceMethods<MemoryEffectsOp
                        Optional<Exec_ViewType>:$bias, UnitAttr:$accumulate);
   let assemblyFormat = [{
     $lhs `,` $rhs (`bias` $bias^)? `into` $out (`accumulate` $accumulate^)? attr-dict
-    `:` type($lhs) `,` type($rhs) (`,` type($bias)^)? `->` type($out)
+    `:` type($lhs) `,` type($rhs) (`,` custom<ViewType>(type($bias))^)? `->` type($out)
   }];
 }
 
-def Exec_ScatterOp : Exec_Op<"scatter"> {
+def Exec_ScatterOp : Exec_BodyOp<"scatter"> {
   let summary = "A `train.scatter` in place, whose indices have the shape of its updates";
   let arguments = (ins Train_ScatterMode:$mode, Exec_Updated:$target, Exec_Read:$indices,
                        Exec_Read:$updates, Train_IntAttr:$axis);
@@ -230,13 +232,13 @@ def Exec_ScatterOp : Exec_Op<"scatter"> {
   }];
 }
 
-def Exec_CopyOp : Exec_Op<"copy", [AllTypesMatch<["source", "destination"]>]> {
+def Exec_CopyOp : Exec_BodyOp<"copy", [AllTypesMatch<["source", "destination"]>]> {
   let summary = "Copies between views that do not overlap";
   let arguments = (ins Exec_Read:$source, Exec_Written:$destination);
   let assemblyFormat = "$source `into` $destination attr-dict `:` type($source)";
 }
 
-def Exec_AllreduceOp : Exec_Op<"allreduce"> {
+def Exec_AllreduceOp : Exec_BodyOp<"allreduce"> {
   let summary = "Starts an allreduce of a dense view, in place";
   let description = [{
     No command may touch the view until the completion is awaited, which it must be, once.
@@ -251,14 +253,14 @@ def Exec_AllreduceOp : Exec_Op<"allreduce"> {
   let assemblyFormat = "$reduction $view `over` $axis attr-dict `:` type($view)";
 }
 
-def Exec_WaitOp : Exec_Op<"wait", [MemoryEffects<[MemRead, MemWrite]>]> {
+def Exec_WaitOp : Exec_BodyOp<"wait", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Holds back later commands until a collective is complete";
   let arguments = (ins Exec_CompletionType:$completion);
   let assemblyFormat = "$completion attr-dict";
   let hasVerifier = 0;
 }
 
-def Exec_ReportFaultOp : Exec_Op<"report_fault", [MemoryEffects<[MemWrite]>]> {
+def Exec_ReportFaultOp : Exec_BodyOp<"report_fault", [MemoryEffects<[MemWrite]>]> {
   let summary = "A `train.report_fault`";
   let arguments = (ins Exec_Read:$code,
                        TypedArrayAttrBase<Train_CheckAttr, "an array of checks">:$checks);

@@ -94,6 +94,22 @@ FailureOr<size_t> countDistinct(ProgramOp program, function_ref<Attribute(Op)> n
 
 }  // namespace
 
+// The commands' verifiers follow views to their buffers, and run before MLIR checks dominance.
+LogicalResult ProgramOp::verify() {
+  DenseSet<Operation*> earlier;
+  WalkResult walked = getRegion().walk<WalkOrder::PreOrder>([&](Operation* op) -> WalkResult {
+    for (OpOperand& operand : op->getOpOperands()) {
+      Operation* definition = operand.get().getDefiningOp();
+      if (!definition || earlier.contains(definition)) continue;
+      return op->emitOpError() << "uses operand " << operand.getOperandNumber()
+                               << " before it is defined";
+    }
+    earlier.insert(op);
+    return success();
+  });
+  return failure(walked.wasInterrupted());
+}
+
 LogicalResult ProgramOp::verifyRegions() {
   if (failed(train::verifyInputNames(*this, getInputNames(), *getBody())) ||
       failed(verifyArenaBytes(*this, getArenaBytes())) || failed(verifyCommands(*getBody())) ||

@@ -151,6 +151,8 @@ LogicalResult MeshOp::verify() {
   int64_t ranks = 1;
   for (auto [name, size] : llvm::zip(getNames(), getSizes())) {
     if (!seen.insert(name).second) return emitOpError() << "names the axis " << name << " twice";
+    if (!llvm::isASCII(llvm::cast<StringAttr>(name)))
+      return emitOpError() << "needs an ASCII name, not " << name;
     if (size < 1) return emitOpError() << "axis " << name << " cannot have size " << size;
     if (size > kMaxRanks / ranks) return emitOpError() << "has more than " << kMaxRanks << " ranks";
     ranks *= size;

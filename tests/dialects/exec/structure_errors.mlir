@@ -153,3 +153,15 @@ exec.kernel @reduces_no_axis [2] reduce [1] {
 ^bb0(%x: f32):
   train.yield %x : f32
 }
+
+// -----
+
+exec.program @view_of_itself() {
+  // expected-error @+1 {{uses operand 0 before it is defined}}
+  %v = exec.view %v[1] : <4xf32> -> <4xf32>
+}
+
+// -----
+
+// expected-error @+1 {{expects parent op to be one of}}
+%v = exec.view %v[1] : <4xf32> -> <4xf32>
