@@ -24,6 +24,9 @@ constexpr int64_t kLastCheck = 32767;
 constexpr int kValueBits = 48;
 constexpr int64_t kValueBias = int64_t{1} << (kValueBits - 1);
 
+/// Marks the report that this pass makes, so that a second run adds nothing.
+constexpr StringLiteral kCoversIndices = "covers_indices";
+
 bool isKnownToFit(const train::IndexUse& use) {
   Value source = use.indices;
   if (elementCount(source) == 0) return true;
@@ -59,7 +62,9 @@ train::CheckAttr describe(train::Indexing op, const train::IndexUse& use) {
 }
 
 LogicalResult checkIndices(train::StepOp step) {
-  if (!step.getOps<train::ReportFaultOp>().empty()) return success();
+  for (train::ReportFaultOp report : step.getOps<train::ReportFaultOp>()) {
+    if (report->hasAttr(kCoversIndices)) return success();
+  }
   ImplicitLocOpBuilder builder(step.getLoc(), step.getContext());
   DenseSet<std::tuple<Value, int64_t, int64_t>> tested;
   SmallVector<Attribute> checks;
@@ -84,7 +89,10 @@ LogicalResult checkIndices(train::StepOp step) {
     checks.push_back(describe(op, use));
     return success();
   });
-  if (code) builder.create<train::ReportFaultOp>(code, builder.getArrayAttr(checks));
+  if (code) {
+    auto report = builder.create<train::ReportFaultOp>(code, builder.getArrayAttr(checks));
+    report->setAttr(kCoversIndices, builder.getUnitAttr());
+  }
   return failure(walked.wasInterrupted());
 }
 

@@ -1,3 +1,4 @@
+#include "dialects/train/collective_ops.h"
 #include "dialects/train/expr.h"
 #include "dialects/train/step_ops.h"
 #include "passes/safety/passes.h"
@@ -13,12 +14,23 @@ using train::Expr;
 
 namespace {
 
+/// `insert-allreduce` shares a code along the data axis. The other ranks must stop too.
+void shareAlongOtherAxes(ImplicitLocOpBuilder& builder, train::ReportFaultOp report) {
+  for (train::MeshAxis axis : train::meshOf(report)) {
+    if (axis.size == 1 || axis.name == train::kDataAxis) continue;
+    Value code = report.getCode();
+    report.getCodeMutable().set(
+        builder.create<train::AllreduceOp>(code.getType(), train::Reduction::Max, code, axis.name));
+  }
+}
+
 void guardState(train::StepOp step) {
   ImplicitLocOpBuilder builder(step.getLoc(), step.getContext());
   Expr hasFault;
   for (train::ReportFaultOp report : step.getOps<train::ReportFaultOp>()) {
     builder.setLoc(report.getLoc());
     builder.setInsertionPoint(report);
+    shareAlongOtherAxes(builder, report);
     Expr isSet =
         compare(train::Comparison::Ne, Expr(builder, report.getCode()), train::integer(builder, 0));
     hasFault = hasFault ? hasFault | isSet : isSet;
