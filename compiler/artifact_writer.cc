@@ -85,6 +85,20 @@ void writeSignature(exec::ProgramOp program, artifact::ArtifactT& artifact) {
   }
 }
 
+/// A FlatBuffer holds at most 2 GiB.
+LogicalResult verifyConstantsFit(exec::ProgramOp program) {
+  int64_t room = int64_t{1} << 30;
+  WalkResult walked = program->getParentOp()->walk([&](Operation* op) -> WalkResult {
+    if (auto constant = dyn_cast<exec::ConstantOp>(op)) room -= byteCount(constant);
+    auto state = dyn_cast<train::StateOp>(op);
+    auto initial = state ? dyn_cast_if_present<DenseElementsAttr>(state.getInitialAttr()) : nullptr;
+    if (initial) room -= std::ssize(initial.getRawData());
+    if (room >= 0) return success();
+    return op->emitError("an artifact holds at most 1 GiB of constants; pass this in as state");
+  });
+  return failure(walked.wasInterrupted());
+}
+
 void writeCode(const codegen::CpuCode& code, const codegen::CpuTarget& target,
                artifact::ArtifactT& artifact) {
   artifact.target = std::make_unique<artifact::TargetT>();
@@ -103,6 +117,7 @@ void writeCode(const codegen::CpuCode& code, const codegen::CpuTarget& target,
 
 LogicalResult writeArtifact(exec::ProgramOp program, const codegen::CpuTarget& target,
                             const SourcePositions& positions, artifact::ArtifactT& artifact) {
+  if (failed(verifyConstantsFit(program))) return failure();
   FailureOr<codegen::CpuCode> code =
       codegen::generateCpuCode(program->getParentOfType<ModuleOp>(), target);
   if (failed(code)) return failure();

@@ -1,3 +1,5 @@
+#include <exception>
+
 #include "compiler/compiler.h"
 #include "compiler/include/stepc/compiler.h"
 
@@ -28,6 +30,21 @@ stepc::Source sourceOf(const char* text, size_t size, const char* name) {
   return {{text, size}, name != nullptr ? name : "<source>"};
 }
 
+/// `make` gives null once it has reported an error. No exception gets past this.
+int32_t produce(const stepc_compiler* compiler, const char* source, stepc_output** output,
+                llvm::function_ref<stepc_output*()> make) {
+  if (compiler == nullptr || source == nullptr || output == nullptr) {
+    return fail(compiler, "the compiler needs a source, and somewhere to put its output");
+  }
+  *output = nullptr;
+  try {
+    *output = make();
+  } catch (const std::exception& error) {
+    return fail(compiler, std::string("the compiler failed: ") + error.what());
+  }
+  return *output == nullptr ? kFailed : 0;
+}
+
 }  // namespace
 
 int32_t stepc_compiler_api_version(void) { return STEPC_COMPILER_API_VERSION; }
@@ -56,24 +73,20 @@ void stepc_output_destroy(stepc_output* output) { delete output; }
 
 int32_t stepc_compiler_compile(stepc_compiler* compiler, const char* source, size_t source_size,
                                const char* source_name, stepc_output** artifact) {
-  if (compiler == nullptr || source == nullptr || artifact == nullptr) {
-    return fail(compiler, "compiling needs a source, and somewhere to put the artifact");
-  }
-  llvm::FailureOr<stepc::CompiledStep> step = stepc::compile(
-      sourceOf(source, source_size, source_name), compiler->options, compiler->handler);
-  *artifact = failed(step) ? nullptr : new stepc_output{std::move(step->artifact), step->wasCached};
-  return failed(step) ? kFailed : 0;
+  return produce(compiler, source, artifact, [&]() -> stepc_output* {
+    llvm::FailureOr<stepc::CompiledStep> step = stepc::compile(
+        sourceOf(source, source_size, source_name), compiler->options, compiler->handler);
+    return failed(step) ? nullptr : new stepc_output{std::move(step->artifact), step->wasCached};
+  });
 }
 
 int32_t stepc_compiler_print_ir(stepc_compiler* compiler, const char* source, size_t source_size,
                                 const char* source_name, const char* after, stepc_output** text) {
-  if (compiler == nullptr || source == nullptr || text == nullptr) {
-    return fail(compiler, "printing needs a source, and somewhere to put the text");
-  }
-  std::optional<llvm::StringRef> pass;
-  if (after != nullptr) pass = after;
-  llvm::FailureOr<std::string> printed = stepc::printIr(sourceOf(source, source_size, source_name),
-                                                        compiler->options, pass, compiler->handler);
-  *text = failed(printed) ? nullptr : new stepc_output{std::move(*printed), /*wasCached=*/false};
-  return failed(printed) ? kFailed : 0;
+  return produce(compiler, source, text, [&]() -> stepc_output* {
+    std::optional<llvm::StringRef> pass;
+    if (after != nullptr) pass = after;
+    llvm::FailureOr<std::string> printed = stepc::printIr(
+        sourceOf(source, source_size, source_name), compiler->options, pass, compiler->handler);
+    return failed(printed) ? nullptr : new stepc_output{std::move(*printed), /*wasCached=*/false};
+  });
 }

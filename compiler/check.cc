@@ -19,18 +19,20 @@ class Checker {
   Checker(Session& session, uint64_t seed) : session_(session), seed_(seed) {}
 
   /// Makes the program as it now is the one that later ones must agree with.
-  FailureOr<StringRef> rebase() {
+  FailureOr<std::string> rebase() {
     expected_.reset();
-    if (findObstacle(session_.module())) return StringRef("cannot be interpreted yet");
+    if (std::optional<Obstacle> obstacle = findObstacle(session_.module())) {
+      return "cannot be interpreted yet: " + obstacle->reason;
+    }
     FailureOr<Signature> signature = signatureOf(session_.module());
     if (failed(signature)) return failure();
     data_ = seededData(*signature, seed_);
     expected_ = interpret(session_.module(), data_);
     if (!expected_) return failure();
-    return StringRef("runs, and is the reference from here on");
+    return std::string("runs, and is the reference from here on");
   }
 
-  FailureOr<StringRef> compare(StringRef pass) {
+  FailureOr<std::string> compare(StringRef pass) {
     if (!expected_) return rebase();
     FailureOr<std::vector<RankOutcome>> actual = interpret(session_.module(), data_);
     if (failed(actual)) return session_.fail("the program no longer runs after " + pass);
@@ -38,7 +40,7 @@ class Checker {
             findDifference(*expected_, *actual, Tolerance::ofNarrowestType(session_.module()))) {
       return session_.fail("the result differs after " + pass + ": " + *difference);
     }
-    return StringRef("keeps the result");
+    return std::string("keeps the result");
   }
 
  private:
@@ -56,13 +58,17 @@ LogicalResult check(Source source, const PipelineOptions& options, uint64_t seed
   Session session(handler);
   if (failed(session.parse(source))) return failure();
   Checker checker(session, seed);
-  return session.runPipeline(options, [&](StringRef pass, PipelineStage::Purpose purpose) {
-    FailureOr<StringRef> verdict =
-        purpose == PipelineStage::Purpose::Completes ? checker.rebase() : checker.compare(pass);
-    if (failed(verdict)) return Session::Next::Fail;
-    progress(pass, *verdict);
-    return Session::Next::Continue;
-  });
+  LogicalResult ran =
+      session.runPipeline(options, [&](StringRef pass, PipelineStage::Purpose purpose) {
+        FailureOr<std::string> verdict =
+            purpose == PipelineStage::Purpose::Completes ? checker.rebase() : checker.compare(pass);
+        if (failed(verdict)) return Session::Next::Fail;
+        progress(pass, *verdict);
+        return Session::Next::Continue;
+      });
+  if (failed(ran)) return failure();
+  std::optional<Obstacle> obstacle = findObstacle(session.module());
+  return obstacle ? obstacle->report() : success();
 }
 
 }  // namespace stepc

@@ -55,6 +55,7 @@ json::Object describePrediction(Timeline timeline, const LinkProfile& link, int6
   }
   Prediction prediction = predict(timeline, link);
   return json::Object{{"link", link.name},
+                      {"profile", link.toJson()},
                       {"ranks", dataRanks},
                       {"step_seconds", prediction.computeSeconds + prediction.exposedSeconds},
                       {"compute_seconds", prediction.computeSeconds},

@@ -48,10 +48,12 @@ void addLaunches(const artifact::ArtifactT& artifact, json::Object& report) {
   using enum artifact::Action;
   int64_t launches = 0;
   int64_t matmuls = 0;
-  for (const artifact::Task& task : artifact.schedule) {
-    for (const auto& command : artifact.programs[task.program()]->commands) {
-      launches += llvm::is_contained({Launch, Matmul, Copy, Zero}, command->action.type);
-      matmuls += command->action.type == Matmul;
+  std::vector<int64_t> runs(artifact.programs.size());
+  for (const artifact::Task& task : artifact.schedule) ++runs[task.program()];
+  for (auto [program, count] : llvm::zip(artifact.programs, runs)) {
+    for (const auto& command : program->commands) {
+      if (llvm::is_contained({Launch, Matmul, Copy, Zero}, command->action.type)) launches += count;
+      if (command->action.type == Matmul) matmuls += count;
     }
   }
   report["launches"] = launches;

@@ -27,6 +27,11 @@
 // RUN: %{refuses} %t.alone --ranks 8 | FileCheck %s --check-prefix ALONE
 // ALONE: error: the step has no collectives to predict
 
+// Other ranks are predicted on the link that the step was compiled for.
+// RUN: stepc compile %s --ranks 2 --link ethernet-10g -o %t.ethernet
+// RUN: stepc report %t.ethernet --ranks 8 | FileCheck %s --check-prefix KEPT
+// KEPT: 8 ranks on the link 'ethernet-10g'
+
 !matrix = tensor<16x16xf32>
 train.state parameter @w : !matrix
 train.step @train(%x: !matrix, %given: tensor<4xf32>) {

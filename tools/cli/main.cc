@@ -1,7 +1,7 @@
 // The command line of `stepc`.
 
+#include <exception>
 #include <utility>
-#include <vector>
 
 #include "CLI/CLI.hpp"
 #include "llvm/Support/WithColor.h"
@@ -87,4 +87,11 @@ llvm::LogicalResult run(int argc, char** argv) {
 }  // namespace
 }  // namespace stepc::cli
 
-int main(int argc, char** argv) { return llvm::failed(stepc::cli::run(argc, argv)) ? 1 : 0; }
+int main(int argc, char** argv) {
+  try {
+    return llvm::failed(stepc::cli::run(argc, argv)) ? 1 : 0;
+  } catch (const std::exception& error) {
+    stepc::cli::printDiagnostic(stepc::Severity::Error, error.what());
+    return 1;
+  }
+}

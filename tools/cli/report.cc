@@ -22,7 +22,8 @@ LogicalResult predictAgain(const ReportRequest& request, json::Object& report) {
   }
   const json::Object* old = report.getObject("prediction");
   if (old == nullptr) return fail("the report has no prediction");
-  llvm::Expected<LinkProfile> link = LinkProfile::load(request.link);
+  llvm::Expected<LinkProfile> link = LinkProfile::load(
+      request.link.empty() ? old->getString("profile").value_or("") : request.link);
   if (!link) return fail(toString(link.takeError()));
   int64_t ranks = request.ranks != 0 ? request.ranks : old->getInteger("ranks").value_or(1);
   report["prediction"] = describePrediction(std::move(*timeline), *link, ranks);
