@@ -10,7 +10,7 @@
 
 namespace stepc {
 
-/// Fills in everything but the warnings and the report.
+/// Fills in everything but the digest, the warnings and the report.
 llvm::LogicalResult writeArtifact(exec::ProgramOp program, const codegen::CpuTarget& target,
                                   const SourcePositions& positions, artifact::ArtifactT& artifact);
 

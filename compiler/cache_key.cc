@@ -32,22 +32,27 @@ llvm::StringRef buildId() {
   return {};
 }
 
-}  // namespace
-
-std::optional<std::string> cacheKey(mlir::ModuleOp module, const PipelineOptions& options,
-                                    const codegen::CpuTarget& target) {
-  if (buildId().empty()) return std::nullopt;
-  std::string program;
-  llvm::raw_string_ostream stream(program);
-  module.print(stream, mlir::OpPrintingFlags().assumeVerified().useLocalScope());
-
+std::string hashOf(llvm::ArrayRef<llvm::StringRef> parts) {
   llvm::BLAKE3 hash;
-  for (const std::string& part : {buildId().str(), fingerprint(options), target.processor,
-                                  llvm::join(target.features, ","), program}) {
+  for (llvm::StringRef part : parts) {
     hash.update(std::to_string(part.size()) + ":");
     hash.update(part);
   }
   return llvm::toHex(hash.final<20>(), /*LowerCase=*/true);
+}
+
+}  // namespace
+
+std::string digestOf(mlir::ModuleOp module, const PipelineOptions& options) {
+  std::string program;
+  llvm::raw_string_ostream stream(program);
+  module.print(stream, mlir::OpPrintingFlags().assumeVerified().useLocalScope());
+  return hashOf({program, fingerprint(options)});
+}
+
+std::optional<std::string> cacheKey(const std::string& digest, const codegen::CpuTarget& target) {
+  if (buildId().empty()) return std::nullopt;
+  return hashOf({digest, buildId(), target.processor, llvm::join(target.features, ",")});
 }
 
 }  // namespace stepc

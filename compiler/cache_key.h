@@ -11,10 +11,12 @@
 
 namespace stepc {
 
-/// A hash of the program without its locations, the options, the target and the compiler's own
-/// build. There is none if the compiler was linked without a build id.
-std::optional<std::string> cacheKey(mlir::ModuleOp module, const PipelineOptions& options,
-                                    const codegen::CpuTarget& target);
+/// A hash of the program without its locations, and of the options.
+std::string digestOf(mlir::ModuleOp module, const PipelineOptions& options);
+
+/// A hash of that digest, the target and the compiler's own build. There is none if the compiler
+/// was linked without a build id.
+std::optional<std::string> cacheKey(const std::string& digest, const codegen::CpuTarget& target);
 
 }  // namespace stepc
 

@@ -28,7 +28,8 @@ LogicalResult verifyOneStep(ModuleOp module) {
 }
 
 FailureOr<std::string> build(Session& session, const PipelineOptions& options,
-                             const codegen::CpuTarget& target, const SourcePositions& positions) {
+                             const codegen::CpuTarget& target, const SourcePositions& positions,
+                             const std::string& digest) {
   ReportBuilder report(session.module());
   if (failed(session.runPipeline(options, [&](StringRef pass, PipelineStage::Purpose) {
         report.notePass(pass);
@@ -38,6 +39,7 @@ FailureOr<std::string> build(Session& session, const PipelineOptions& options,
   }
   exec::ProgramOp program = *session.module().getOps<exec::ProgramOp>().begin();
   artifact::ArtifactT artifact;
+  artifact.digest = digest;
   if (failed(writeArtifact(program, target, positions, artifact))) return failure();
   for (const Session::Notice& notice : session.notices()) {
     if (notice.severity == Severity::Remark) {
@@ -80,14 +82,15 @@ FailureOr<CompiledStep> compile(Source source, const PipelineOptions& options,
   if (failed(session.parse(source)) || failed(verifyOneStep(session.module()))) return failure();
   SourcePositions positions(session.module());
   codegen::CpuTarget target = codegen::CpuTarget::host();
-  std::optional<std::string> key = cacheKey(session.module(), options, target);
+  std::string digest = digestOf(session.module(), options);
+  std::optional<std::string> key = cacheKey(digest, target);
   if (!key)
     return session.fail("the compiler must be linked with --build-id, which keys its cache");
 
   bool wasReported = false;
   absl::StatusOr<Cache::Entry> entry =
       Cache::fromEnvironment().getOrBuild(*key, [&]() -> absl::StatusOr<std::string> {
-        FailureOr<std::string> built = build(session, options, target, positions);
+        FailureOr<std::string> built = build(session, options, target, positions, digest);
         wasReported = failed(built);
         if (failed(built)) return absl::InvalidArgumentError("the step does not compile");
         return std::move(*built);

@@ -43,6 +43,8 @@ std::string collectivesOf(const ArtifactT& artifact) {
   return text;
 }
 
+std::string digestOf(const ArtifactT& artifact) { return artifact.digest; }
+
 struct Aspect {
   std::string (*describe)(const ArtifactT&);
   std::string_view name;
@@ -52,6 +54,7 @@ constexpr Aspect kAspects[] = {
     {meshOf, "their mesh"},
     {statesOf, "the names, types or shapes of their state"},
     {collectivesOf, "the order or sizes of their collectives"},
+    {digestOf, "what they were compiled from"},
 };
 
 }  // namespace
