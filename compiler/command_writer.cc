@@ -157,16 +157,10 @@ class CommandWriter {
     }
   }
 
-  /// An axis of extent 1 has no stride of its own, but BLAS wants a valid one.
   std::unique_ptr<artifact::MatrixT> matrixOf(const Place& place) {
     auto matrix = std::make_unique<artifact::MatrixT>();
     matrix->address = addressOf(place);
     matrix->strides = place.layout.strides();
-    bool byRows = exec::isStoredByRows(place.layout);
-    int64_t inner = place.layout.rank() - (byRows ? 1 : 2);
-    int64_t outer = place.layout.rank() - (byRows ? 2 : 1);
-    matrix->strides[inner] = 1;
-    matrix->strides[outer] = std::max(matrix->strides[outer], place.layout.shape()[inner]);
     return matrix;
   }
 

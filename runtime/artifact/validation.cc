@@ -111,7 +111,7 @@ class CommandChecker {
   }
 
   absl::Status operator()(const MatmulT& matmul) const {
-    STEPC_RETURN_IF_ERROR(checkEnum(matmul.type, "element type"));
+    if (matmul.type != ElementType::F32) return invalidArgument("a matrix product is not in f32");
     if (!checkedBytes(1, matmul.batch) || std::min({matmul.m, matmul.n, matmul.k}) < 1) {
       return invalidArgument("a matrix product has an impossible size");
     }

@@ -77,10 +77,10 @@ CommandBuilder::Result CommandBuilder::build(const artifact::LaunchT& launch, in
 }
 
 CommandBuilder::Result CommandBuilder::build(const artifact::MatmulT& matmul, int) {
-  if (!oneDnn_ && MatmulPlan::needsOneDnn(matmul)) {
+  if (!oneDnn_) {
     STEPC_ASSIGN_OR_RETURN(oneDnn_, OneDnn::load());
   }
-  return makeCommand([&matmul, plan = MatmulPlan(matmul, pool_, oneDnn_)](Frame& frame) {
+  return makeCommand([&matmul, plan = MatmulPlan(matmul, pool_, *oneDnn_)](Frame& frame) {
     return plan.run({.lhs = frame.resolve(*matmul.lhs->address),
                      .rhs = frame.resolve(*matmul.rhs->address),
                      .bias = matmul.bias ? frame.resolve(*matmul.bias) : nullptr,

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "runtime/artifact/elements.h"
 #include "runtime/artifact/tensors.h"
 
 namespace stepc::cpu {
@@ -20,6 +19,8 @@ constexpr double kLargeProduct = 1 << 24;
 /// A core's speed and the cost of a call, roughly, for deciding how many threads to use.
 constexpr double kMultiplicationsPerNanosecond = 40;
 constexpr double kNanosecondsPerCall = 500;
+
+constexpr int64_t kElementBytes = sizeof(float);
 
 /// Tiles end on a cache line and on a whole vector.
 constexpr int64_t kTileGranule = 16;
@@ -41,16 +42,10 @@ Sgemm::Input sgemmInput(const std::byte* data, const MatrixT& matrix, int64_t ro
 
 }  // namespace
 
-bool MatmulPlan::needsOneDnn(const artifact::MatmulT& matmul) {
-  return matmul.type == artifact::ElementType::F32;
-}
-
-MatmulPlan::MatmulPlan(const artifact::MatmulT& matmul, ThreadPool& pool,
-                       std::optional<OneDnn> oneDnn)
+MatmulPlan::MatmulPlan(const artifact::MatmulT& matmul, ThreadPool& pool, OneDnn oneDnn)
     : matmul_(matmul),
       pool_(pool),
-      oneDnn_(needsOneDnn(matmul) ? oneDnn : std::nullopt),
-      elementBytes_(artifact::elementBytes(matmul.type)),
+      oneDnn_(oneDnn),
       batches_(artifact::checkedBytes(1, matmul.batch).value_or(0)),
       tileRows_(matmul.m),
       tileColumns_(matmul.n) {
@@ -59,13 +54,13 @@ MatmulPlan::MatmulPlan(const artifact::MatmulT& matmul, ThreadPool& pool,
 
 void MatmulPlan::divide() {
   double multiplications = static_cast<double>(matmul_.m) * matmul_.n * matmul_.k;
-  double each = multiplications / (oneDnn_ ? kMultiplicationsPerNanosecond : 1);
+  double each = multiplications / kMultiplicationsPerNanosecond;
   auto nanoseconds = static_cast<int64_t>(std::min(batches_ * (each + kNanosecondsPerCall), 1e15));
   int64_t threads = pool_.partsFor(pool_.size(), nanoseconds);
 
   // Whole batches are best, if there are enough of them to keep the threads evenly busy.
   bool batchesSuffice = batches_ % threads == 0 || batches_ >= 8 * threads;
-  oneDnnDivides_ = !batchesSuffice && oneDnn_ && multiplications >= kLargeProduct;
+  oneDnnDivides_ = !batchesSuffice && multiplications >= kLargeProduct;
   if (!batchesSuffice && !oneDnnDivides_) {
     int64_t cuts = threads / std::gcd(batches_, threads);
     int64_t& side = matmul_.m > 2 * matmul_.n ? tileRows_ : tileColumns_;
@@ -97,7 +92,7 @@ MatmulPlan::Tile MatmulPlan::tileOf(const Operands& operands, int64_t index) con
   Tile whole{operands, matmul_.m, matmul_.n};
   int64_t batch = index / tilesPerBatch_;
   for (size_t i = matmul_.batch.size(); i-- > 0; batch /= matmul_.batch[i]) {
-    int64_t step = batch % matmul_.batch[i] * elementBytes_;
+    int64_t step = batch % matmul_.batch[i] * kElementBytes;
     whole.operands.lhs += step * matmul_.lhs->strides[i];
     whole.operands.rhs += step * matmul_.rhs->strides[i];
     whole.operands.out += step * matmul_.out->strides[i];
@@ -112,20 +107,16 @@ MatmulPlan::Tile MatmulPlan::tileOf(const Operands& operands, int64_t index) con
 MatmulPlan::Tile MatmulPlan::part(const Tile& tile, int64_t row, int64_t rows, int64_t column,
                                   int64_t columns) const {
   auto [lhs, rhs, bias, out] = tile.operands;
-  lhs += row * rowStride(*matmul_.lhs) * elementBytes_;
-  rhs += column * columnStride(*matmul_.rhs) * elementBytes_;
-  if (bias) bias += column * elementBytes_;
-  out += (row * rowStride(*matmul_.out) + column) * elementBytes_;
+  lhs += row * rowStride(*matmul_.lhs) * kElementBytes;
+  rhs += column * columnStride(*matmul_.rhs) * kElementBytes;
+  if (bias) bias += column * kElementBytes;
+  out += (row * rowStride(*matmul_.out) + column) * kElementBytes;
   return {{lhs, rhs, bias, out}, rows, columns};
 }
 
 bool MatmulPlan::multiplyOnOneThread(const Tile& tile) const {
-  if (!oneDnn_) {
-    artifact::visitElementType(matmul_.type, [&]<typename T>() { multiplyPlainly<T>(tile); });
-    return true;
-  }
   if (tile.operands.bias) addBias(tile);
-  return oneDnn_->run(sgemmFor(tile), nullptr);
+  return oneDnn_.run(sgemmFor(tile), nullptr);
 }
 
 bool MatmulPlan::multiplyOnAllThreads(const Tile& tile) const {
@@ -134,7 +125,7 @@ bool MatmulPlan::multiplyOnAllThreads(const Tile& tile) const {
       addBias(part(tile, begin, end - begin, 0, tile.columns));
     });
   }
-  return oneDnn_->run(sgemmFor(tile), &pool_);
+  return oneDnn_.run(sgemmFor(tile), &pool_);
 }
 
 void MatmulPlan::addBias(const Tile& tile) const {
@@ -158,27 +149,6 @@ Sgemm MatmulPlan::sgemmFor(const Tile& tile) const {
           .out = reinterpret_cast<float*>(tile.operands.out),
           .outLeadingDimension = std::max(rowStride(*matmul_.out), matmul_.n),
           .accumulate = matmul_.accumulate || tile.operands.bias};
-}
-
-template <typename T>
-void MatmulPlan::multiplyPlainly(const Tile& tile) const {
-  using Wide = artifact::Accumulator<T>;
-  auto at = [](const std::byte* data, const MatrixT& matrix, int64_t row, int64_t column) {
-    return Wide(
-        reinterpret_cast<const T*>(data)[row * rowStride(matrix) + column * columnStride(matrix)]);
-  };
-  const auto& [lhs, rhs, bias, out] = tile.operands;
-  for (int64_t i = 0; i < tile.rows; ++i) {
-    T* outRow = reinterpret_cast<T*>(out) + i * rowStride(*matmul_.out);
-    for (int64_t j = 0; j < tile.columns; ++j) {
-      Wide sum = matmul_.accumulate ? Wide(outRow[j]) : Wide(0);
-      if (bias) sum += Wide(reinterpret_cast<const T*>(bias)[j]);
-      for (int64_t k = 0; k < matmul_.k; ++k) {
-        sum += at(lhs, *matmul_.lhs, i, k) * at(rhs, *matmul_.rhs, k, j);
-      }
-      outRow[j] = T(sum);
-    }
-  }
 }
 
 }  // namespace stepc::cpu

@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "absl/status/status.h"
 #include "runtime/artifact/artifact_generated.h"
@@ -25,11 +24,8 @@ class MatmulPlan {
     std::byte* out;
   };
 
-  /// oneDNN has fast products on every x86 processor only in f32. Other types take a plain loop.
-  static bool needsOneDnn(const artifact::MatmulT& matmul);
-
   /// `matmul` and `pool` outlive the plan.
-  MatmulPlan(const artifact::MatmulT& matmul, ThreadPool& pool, std::optional<OneDnn> oneDnn);
+  MatmulPlan(const artifact::MatmulT& matmul, ThreadPool& pool, OneDnn oneDnn);
 
   absl::Status run(const Operands& operands) const;
 
@@ -49,13 +45,10 @@ class MatmulPlan {
   bool multiplyOnAllThreads(const Tile& tile) const;
   void addBias(const Tile& tile) const;
   Sgemm sgemmFor(const Tile& tile) const;
-  template <typename T>
-  void multiplyPlainly(const Tile& tile) const;
 
   const artifact::MatmulT& matmul_;
   ThreadPool& pool_;
-  std::optional<OneDnn> oneDnn_;
-  int64_t elementBytes_;
+  OneDnn oneDnn_;
   int64_t batches_;
 
   /// Whether oneDNN divides each batch's product. If not, the threads share out the tiles.

@@ -22,11 +22,9 @@ struct Problem {
   int64_t padding = 0;
   /// Whether every batch has the same right side.
   bool broadcast = false;
-  ElementType type = ElementType::F32;
 };
 
 /// Small whole numbers, so that every order of summation gives the same result.
-template <typename T>
 struct Matrix {
   Matrix(const Problem& problem, int64_t rows, int64_t columns, bool transposed, bool broadcast) {
     int64_t leading = (transposed ? rows : columns) + problem.padding;
@@ -38,10 +36,10 @@ struct Matrix {
     }
     std::minstd_rand random(size);
     values.resize(size);
-    for (T& value : values) value = T(static_cast<int>(random() % 7) - 3);
+    for (float& value : values) value = static_cast<float>(static_cast<int>(random() % 7) - 3);
   }
 
-  T& at(const Problem& problem, int64_t batch, int64_t row, int64_t column) {
+  float& at(const Problem& problem, int64_t batch, int64_t row, int64_t column) {
     int64_t offset = row * strides.end()[-2] + column * strides.back();
     for (size_t i = problem.batch.size(); i-- > 0; batch /= problem.batch[i]) {
       offset += batch % problem.batch[i] * strides[i];
@@ -57,38 +55,36 @@ struct Matrix {
   std::byte* data() { return reinterpret_cast<std::byte*>(values.data()); }
 
   std::vector<int64_t> strides;
-  std::vector<T> values;
+  std::vector<float> values;
 };
 
 /// Also checks that the padding between the result's rows is left alone.
-template <typename T = float>
 void expectMatchesPlainLoop(const Problem& p) {
-  Matrix<T> lhs(p, p.m, p.k, p.lhsTransposed, false),
-      rhs(p, p.k, p.n, p.rhsTransposed, p.broadcast);
-  Matrix<T> bias(p, 1, p.n, false, false), before(p, p.m, p.n, false, false), expected = before;
+  Matrix lhs(p, p.m, p.k, p.lhsTransposed, false), rhs(p, p.k, p.n, p.rhsTransposed, p.broadcast);
+  Matrix bias(p, 1, p.n, false, false), before(p, p.m, p.n, false, false), expected = before;
   int64_t batches = 1;
   for (int64_t extent : p.batch) batches *= extent;
   for (int64_t index = 0; index < batches * p.m * p.n; ++index) {
     int64_t b = index / (p.m * p.n), i = index / p.n % p.m, j = index % p.n;
     double sum =
         (p.accumulate ? double(before.at(p, b, i, j)) : 0) + (p.bias ? double(bias.values[j]) : 0);
-    const T *row = &lhs.at(p, b, i, 0), *column = &rhs.at(p, b, 0, j);
+    const float *row = &lhs.at(p, b, i, 0), *column = &rhs.at(p, b, 0, j);
     for (int64_t k = 0; k < p.k; ++k) {
       sum += double(row[k * lhs.strides.back()]) * double(column[k * rhs.strides.end()[-2]]);
     }
-    expected.at(p, b, i, j) = T(sum);
-    if (!p.accumulate && !std::is_integral_v<T>) before.at(p, b, i, j) = T(std::nanf(""));
+    expected.at(p, b, i, j) = static_cast<float>(sum);
+    if (!p.accumulate) before.at(p, b, i, j) = std::nanf("");
   }
 
   artifact::MatmulT matmul;
-  std::tie(matmul.type, matmul.batch, matmul.accumulate) = std::tie(p.type, p.batch, p.accumulate);
+  std::tie(matmul.batch, matmul.accumulate) = std::tie(p.batch, p.accumulate);
   std::tie(matmul.m, matmul.n, matmul.k) = std::tie(p.m, p.n, p.k);
   matmul.lhs = lhs.table();
   matmul.rhs = rhs.table();
   matmul.out = before.table();
   for (int threads : {1, 2, 3}) {
     cpu::ThreadPool pool(threads);
-    Matrix<T> out = before;
+    Matrix out = before;
     cpu::MatmulPlan plan(matmul, pool, cpu::OneDnn::load().value());
     ASSERT_OK(plan.run({lhs.data(), rhs.data(), p.bias ? bias.data() : nullptr, out.data()}));
     ASSERT_TRUE(out.values == expected.values)
@@ -96,7 +92,6 @@ void expectMatchesPlainLoop(const Problem& p) {
   }
 }
 
-template <typename T = float>
 void expectEveryFormMatches(Problem problem) {
   for (int form = 0; form < 16; ++form) {
     SCOPED_TRACE(form);
@@ -105,7 +100,7 @@ void expectEveryFormMatches(Problem problem) {
     problem.bias = form & 4;
     problem.accumulate = form & 8;
     problem.padding = form % 3;
-    expectMatchesPlainLoop<T>(problem);
+    expectMatchesPlainLoop(problem);
   }
 }
 
@@ -126,14 +121,6 @@ TEST(Matmul, FewBatches) { expectEveryFormMatches({70, 50, 64, {1, 3}}); }
 TEST(Matmul, NoBatches) { expectEveryFormMatches({3, 4, 5, {0}}); }
 TEST(Matmul, BroadcastBatches) {
   expectEveryFormMatches({.m = 9, .n = 8, .k = 7, .batch = {2, 3}, .broadcast = true});
-}
-
-TEST(Matmul, OtherTypes) {
-  expectEveryFormMatches<double>(
-      {.m = 40, .n = 35, .k = 9, .batch = {3}, .type = ElementType::F64});
-  expectEveryFormMatches<_Float16>({.m = 4, .n = 5, .k = 9, .type = ElementType::F16});
-  expectEveryFormMatches<artifact::BFloat16>({.m = 4, .n = 5, .k = 9, .type = ElementType::BF16});
-  expectEveryFormMatches<int64_t>({.m = 4, .n = 5, .k = 9, .type = ElementType::I64});
 }
 
 TEST(OneDnn, RefusesAnotherLibrary) {
