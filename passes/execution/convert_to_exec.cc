@@ -6,7 +6,7 @@
 #include "dialects/train/shape_ops.h"
 #include "dialects/train/step_ops.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "passes/execution/kernel_library.h"
+#include "passes/execution/kernel_table.h"
 #include "passes/execution/passes.h"
 #include "passes/execution/program_builder.h"
 #include "passes/fusion/decompose.h"
@@ -29,7 +29,7 @@ Place broadcast(const Place& place, ArrayRef<int64_t> shape) {
 /// Converts the ops of one step, in order, with one overload of `convert` for each primitive.
 class StepConverter {
  public:
-  StepConverter(train::StepOp step, exec::ProgramOp program, KernelLibrary& kernels)
+  StepConverter(train::StepOp step, exec::ProgramOp program, KernelTable& kernels)
       : program_(program), kernels_(kernels), builder_(program) {
     for (BlockArgument input : step.getBody()->getArguments()) {
       builder_.bind(input, program.getBody()->addArgument(
@@ -230,14 +230,14 @@ class StepConverter {
   }
 
   exec::ProgramOp program_;
-  KernelLibrary& kernels_;
+  KernelTable& kernels_;
   ProgramBuilder builder_;
   SmallVector<train::CommitOp> commits_;
 };
 
 struct ConvertToExecPass : impl::ConvertToExecPassBase<ConvertToExecPass> {
   void runOnOperation() override {
-    KernelLibrary kernels(getOperation());
+    KernelTable kernels(getOperation());
     for (auto step : llvm::make_early_inc_range(getOperation().getOps<train::StepOp>())) {
       decompose(step);
       formKernels(step, Fusion::None);

@@ -15,7 +15,8 @@ void elideCopies(Block& block) {
   for (auto loop : block.getOps<exec::MicroBatchesOp>()) elideCopies(*loop.getBody());
   CopyElider elider(block);
   for (exec::CopyOp copy : llvm::to_vector(block.getOps<exec::CopyOp>())) {
-    if (elider.produceInDestination(copy)) elider.consumeFromSource(copy);
+    CopyElider::Obstacle obstacle = elider.produceInDestination(copy);
+    if (obstacle) elider.consumeFromSource(copy);
   }
 }
 

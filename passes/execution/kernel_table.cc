@@ -1,4 +1,4 @@
-#include "passes/execution/kernel_library.h"
+#include "passes/execution/kernel_table.h"
 
 #include <string>
 
@@ -30,7 +30,7 @@ bool isEqual(exec::KernelOp known, train::KernelOp kernel) {
 
 }  // namespace
 
-FlatSymbolRefAttr KernelLibrary::define(train::KernelOp op, Operation* position) {
+FlatSymbolRefAttr KernelTable::define(train::KernelOp op, Operation* position) {
   SmallVector<exec::KernelOp, 1>& candidates = byHash_[hashOf(op)];
   for (exec::KernelOp known : candidates) {
     if (isEqual(known, op)) return SymbolRefAttr::get(known);

@@ -1,16 +1,16 @@
 // The exec.kernel ops of a module.
 
-#ifndef STEPC_PASSES_EXECUTION_KERNEL_LIBRARY_H_
-#define STEPC_PASSES_EXECUTION_KERNEL_LIBRARY_H_
+#ifndef STEPC_PASSES_EXECUTION_KERNEL_TABLE_H_
+#define STEPC_PASSES_EXECUTION_KERNEL_TABLE_H_
 
 #include "dialects/exec/ops.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace stepc {
 
-class KernelLibrary {
+class KernelTable {
  public:
-  explicit KernelLibrary(mlir::ModuleOp module) : symbols_(module) {}
+  explicit KernelTable(mlir::ModuleOp module) : symbols_(module) {}
 
   /// Names a kernel that is equal to `op`, adding it before `position` if there is none.
   mlir::FlatSymbolRefAttr define(train::KernelOp op, mlir::Operation* position);
@@ -23,4 +23,4 @@ class KernelLibrary {
 
 }  // namespace stepc
 
-#endif  // STEPC_PASSES_EXECUTION_KERNEL_LIBRARY_H_
+#endif  // STEPC_PASSES_EXECUTION_KERNEL_TABLE_H_

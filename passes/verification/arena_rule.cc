@@ -47,9 +47,9 @@ struct Life {
 };
 
 /// In the order that they begin.
-std::vector<Life> livesOf(ArrayRef<Event> timeline) {
+std::vector<Life> livesOf(ArrayRef<Event> events) {
   llvm::MapVector<Value, Life> byBuffer;
-  for (const Event& event : timeline) {
+  for (const Event& event : events) {
     if (!isInArena(event.place.buffer)) continue;
     Life& life =
         byBuffer.insert({event.place.buffer, {&event, &event, event.liveFrom, 0}}).first->second;
@@ -63,9 +63,9 @@ std::vector<Life> livesOf(ArrayRef<Event> timeline) {
 }
 
 /// The start of a collective on the buffer that has not ended by `time`.
-Operation* collectiveInFlight(Value buffer, int64_t time, ArrayRef<Event> timeline) {
+Operation* collectiveInFlight(Value buffer, int64_t time, ArrayRef<Event> events) {
   DenseSet<Operation*> started;
-  for (const Event& event : timeline) {
+  for (const Event& event : events) {
     if (event.place.buffer != buffer) continue;
     if (event.time <= time) {
       started.insert(event.command);
@@ -77,14 +77,14 @@ Operation* collectiveInFlight(Value buffer, int64_t time, ArrayRef<Event> timeli
   return nullptr;
 }
 
-LogicalResult reportOverlap(const Life& newer, const Life& older, ArrayRef<Event> timeline) {
+LogicalResult reportOverlap(const Life& newer, const Life& older, ArrayRef<Event> events) {
   // In a loop, the buffer that is live first may be used second.
-  if (newer.first < older.first) return reportOverlap(older, newer, timeline);
+  if (newer.first < older.first) return reportOverlap(older, newer, events);
   Value taken = older.first->place.buffer;
   InFlightDiagnostic error = newer.first->command->emitOpError()
                              << "uses a buffer at byte " << *arenaOffset(newer.first->place.buffer)
                              << " that overlaps one at byte " << *arenaOffset(taken);
-  if (Operation* collective = collectiveInFlight(taken, newer.first->time, timeline)) {
+  if (Operation* collective = collectiveInFlight(taken, newer.first->time, events)) {
     error.attachNote(collective->getLoc()) << "the collective starts here";
     return error << ", which is in flight";
   }
@@ -94,8 +94,8 @@ LogicalResult reportOverlap(const Life& newer, const Life& older, ArrayRef<Event
   return error << ", which is still live";
 }
 
-LogicalResult verifyNoOverlap(ArrayRef<Event> timeline) {
-  std::vector<Life> lives = livesOf(timeline);
+LogicalResult verifyNoOverlap(ArrayRef<Event> events) {
+  std::vector<Life> lives = livesOf(events);
   // Each stretch of the arena belongs to its latest buffer, which is dropped when found dead.
   Stretches<const Life*> taken;
   for (const Life& life : lives) {
@@ -103,7 +103,7 @@ LogicalResult verifyNoOverlap(ArrayRef<Event> timeline) {
     int64_t begin = *arenaOffset(buffer);
     int64_t end = begin + byteCount(buffer);
     for (const auto& stretch : taken.overlapping(begin, end)) {
-      if (stretch.owner->until >= life.from) return reportOverlap(life, *stretch.owner, timeline);
+      if (stretch.owner->until >= life.from) return reportOverlap(life, *stretch.owner, events);
       taken.eraseEndingAt(stretch.end);
     }
     taken.insert({begin, end, &life});
@@ -113,13 +113,13 @@ LogicalResult verifyNoOverlap(ArrayRef<Event> timeline) {
 
 }  // namespace
 
-LogicalResult verifyArena(ProgramOp program, ArrayRef<Event> timeline) {
+LogicalResult verifyArena(ProgramOp program, ArrayRef<Event> events) {
   WalkResult placed = program.walk([&](Operation* op) -> WalkResult {
     bool isBuffer = op->getNumResults() == 1 && isInArena(op->getResult(0));
     return isBuffer ? verifyPlacement(program, op->getResult(0)) : success();
   });
   if (placed.wasInterrupted()) return failure();
-  return program.getArenaBytes() ? verifyNoOverlap(timeline) : success();
+  return program.getArenaBytes() ? verifyNoOverlap(events) : success();
 }
 
 }  // namespace stepc

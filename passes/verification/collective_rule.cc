@@ -32,13 +32,13 @@ LogicalResult reportRace(const Event& event, Operation* collective) {
 
 }  // namespace
 
-LogicalResult verifyCollectives(ProgramOp program, ArrayRef<Event> timeline) {
+LogicalResult verifyCollectives(ProgramOp program, ArrayRef<Event> events) {
   for (AllreduceOp collective : program.getOps<AllreduceOp>()) {
     if (failed(verifyAwaitedOnce(collective))) return failure();
   }
   // A collective's view is dense, so it is one stretch of its buffer.
   DenseMap<Value, Stretches<const Event*>> inFlight;
-  for (const Event& event : timeline) {
+  for (const Event& event : events) {
     const Layout& layout = event.place.layout;
     Stretches<const Event*>& held = inFlight[event.place.buffer];
     if (isa<WaitOp>(event.command)) {

@@ -1,4 +1,4 @@
-#include "passes/verification/timeline.h"
+#include "passes/verification/events.h"
 
 #include <utility>
 
@@ -29,7 +29,7 @@ void addCommand(Operation* command, int64_t time, std::vector<Event>& events) {
 
 }  // namespace
 
-std::vector<Event> timelineOf(ProgramOp program) {
+std::vector<Event> eventsOf(ProgramOp program) {
   std::vector<Event> events;
   int64_t time = 0;
   for (Operation& op : *program.getBody()) {

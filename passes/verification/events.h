@@ -1,7 +1,7 @@
 // Every access that a program makes, in order.
 
-#ifndef STEPC_PASSES_VERIFICATION_TIMELINE_H_
-#define STEPC_PASSES_VERIFICATION_TIMELINE_H_
+#ifndef STEPC_PASSES_VERIFICATION_EVENTS_H_
+#define STEPC_PASSES_VERIFICATION_EVENTS_H_
 
 #include <cstdint>
 #include <vector>
@@ -23,8 +23,8 @@ struct Event : exec::Access {
   int64_t liveUntil;
 };
 
-std::vector<Event> timelineOf(exec::ProgramOp program);
+std::vector<Event> eventsOf(exec::ProgramOp program);
 
 }  // namespace stepc
 
-#endif  // STEPC_PASSES_VERIFICATION_TIMELINE_H_
+#endif  // STEPC_PASSES_VERIFICATION_EVENTS_H_

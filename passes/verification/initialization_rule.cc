@@ -104,15 +104,15 @@ LogicalResult reportEarlyRead(const Event& read, int64_t position, ArrayRef<Even
 
 }  // namespace
 
-LogicalResult verifyInitialization(ProgramOp program, ArrayRef<Event> timeline) {
+LogicalResult verifyInitialization(ProgramOp program, ArrayRef<Event> events) {
   DenseMap<Value, WrittenSet> written;
-  for (auto [index, event] : llvm::enumerate(timeline)) {
+  for (auto [index, event] : llvm::enumerate(events)) {
     if (!startsUnwritten(event.place.buffer)) continue;
     WrittenSet& set = written[event.place.buffer];
     if (event.writes) {
       set.add(event.place.layout);
     } else if (std::optional<int64_t> missing = set.findMissing(event.place.layout)) {
-      return reportEarlyRead(event, *missing, timeline.drop_front(index));
+      return reportEarlyRead(event, *missing, events.drop_front(index));
     }
   }
   for (ResultOp result : program.getOps<ResultOp>()) {

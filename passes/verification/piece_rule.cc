@@ -30,9 +30,9 @@ LogicalResult verifyOneRoute(ArrayRef<const Event*> events) {
 
 }  // namespace
 
-LogicalResult verifyPieces(ArrayRef<Event> timeline) {
+LogicalResult verifyPieces(ArrayRef<Event> events) {
   llvm::MapVector<std::pair<Operation*, Value>, SmallVector<const Event*>> byLoopAndBuffer;
-  for (const Event& event : timeline) {
+  for (const Event& event : events) {
     if (auto loop = dyn_cast<MicroBatchesOp>(event.command->getParentOp())) {
       byLoopAndBuffer[{loop, event.place.buffer}].push_back(&event);
     }

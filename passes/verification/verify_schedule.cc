@@ -13,10 +13,9 @@ namespace {
 struct VerifySchedule : impl::VerifySchedulePassBase<VerifySchedule> {
   void runOnOperation() override {
     for (auto program : getOperation().getOps<exec::ProgramOp>()) {
-      std::vector<Event> timeline = timelineOf(program);
-      if (failed(verifyCollectives(program, timeline)) || failed(verifyPieces(timeline)) ||
-          failed(verifyInitialization(program, timeline)) ||
-          failed(verifyArena(program, timeline))) {
+      std::vector<Event> events = eventsOf(program);
+      if (failed(verifyCollectives(program, events)) || failed(verifyPieces(events)) ||
+          failed(verifyInitialization(program, events)) || failed(verifyArena(program, events))) {
         signalPassFailure();
       }
     }
