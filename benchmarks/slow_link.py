@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -92,10 +93,9 @@ def measure() -> str:
     with tempfile.TemporaryDirectory() as folder, linked_hosts(rate) as hosts:
         profile = Path(folder, "link.json")
         _calibrate(hosts, profile)
-        options = [{"disable": PASSES[enabled:]} for enabled in range(len(LADDER))]
-        variants = dict(zip(LADDER, options, strict=True))
-        sweep = {
-            f"All three, {size} MiB buckets": {"bucket_bytes": size << 20} for size in SWEEP_MIB
+        variants: dict[str, dict[str, Any]] = {
+            **{name: {"disable": PASSES[enabled:]} for enabled, name in enumerate(LADDER)},
+            **{f"All three, {mib} MiB buckets": {"bucket_bytes": mib << 20} for mib in SWEEP_MIB},
         }
-        on_link = {name: {**kw, "link": str(profile)} for name, kw in {**variants, **sweep}.items()}
+        on_link = {name: {**options, "link": str(profile)} for name, options in variants.items()}
         return _describe(_train(hosts, Plan(WORKLOAD, 11, on_link, folder)), rate)

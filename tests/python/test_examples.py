@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import transformers
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -36,6 +37,10 @@ def test_demo_explains_a_bad_file(tmp_path):
 
 
 def test_distilgpt2_follows_eager():
+    try:
+        transformers.AutoConfig.from_pretrained("distilbert/distilgpt2")
+    except OSError as error:
+        pytest.skip(f"distilbert/distilgpt2 cannot be downloaded: {error}")
     output = run("finetune_distilgpt2.py", "--compare", "--batch=1", "--length=32")
     pairs = re.findall(r"stepc (\S+) +eager (\S+)", output)
     assert len(pairs) == 10

@@ -1,6 +1,8 @@
 """Whole models match eager PyTorch. Set STEPC_LARGE_TESTS=1 to include the large workloads."""
 
+import json
 import os
+import subprocess
 
 import pytest
 import torch
@@ -22,8 +24,20 @@ large = pytest.mark.skipif(
     ["gpt-tiny", "moe-tiny", *(pytest.param(n, marks=large) for n in ("gpt-small", "gpt-wide"))],
 )
 def test_workload(name):
-    step, _ = assert_matches_eager(*models.build(name))
-    assert step.report()["bucket_copy_bytes"] == 0
+    assert_matches_eager(*models.build(name))
+
+
+@pytest.mark.parametrize("accumulate", [1, 2])
+@pytest.mark.parametrize("name", models.SHAPES)
+def test_no_gradient_is_copied_on_two_ranks(name, accumulate, tmp_path):
+    model, batch = models.build(name)
+    text = stepc.compile(model, adamw(model), batch(0)).ir()
+    artifact = tmp_path / "step.stepc"
+    options = ["--ranks=2", f"--accumulate={accumulate}", "-o", artifact]
+    subprocess.run(["stepc", "compile", "-", *options], input=text, text=True, check=True)
+    report = json.loads(subprocess.check_output(["stepc", "report", "--json", artifact]))
+    assert sum(bucket["bytes"] for bucket in report["buckets"]) >= report["memory"]["parameter"]
+    assert report["bucket_copy_bytes"] == report["copy_bytes"] == 0
 
 
 def padded_batch(i):
