@@ -103,12 +103,27 @@ class Training {
     STEPC_ASSIGN_OR_RETURN(inputs_, TensorSet::allocate(artifact_->inputs));
     STEPC_ASSIGN_OR_RETURN(results_, TensorSet::allocate(artifact_->results));
     if (options_.steps != 0) {
-      int ranks = artifact::worldSize(*artifact_);
+      int ranks = dataShare().count;
       STEPC_ASSIGN_OR_RETURN(batches_, Batches::open(options_.data, inputs_, ranks, warnings));
     }
     STEPC_ASSIGN_OR_RETURN(states_,
                            loadState(*artifact_, options_.states, options_.seed, warnings));
     return absl::OkStatus();
+  }
+
+  struct Share {
+    int index = 0;
+    int count = 1;
+  };
+
+  /// Ranks that differ only along other axes than `data` get the same rows.
+  Share dataShare() const {
+    int inner = artifact::worldSize(*artifact_);
+    for (const auto& axis : artifact_->mesh) {
+      inner /= axis->size;
+      if (axis->name == "data") return {job_.rank() / inner % axis->size, axis->size};
+    }
+    return {};
   }
 
   absl::Status createExecutor() {
@@ -120,11 +135,12 @@ class Training {
 
   absl::Status runSteps() {
     int64_t steps = options_.steps.value_or(batches_.steps());
+    int share = dataShare().index;
     job_.catchInterrupts();
     std::optional<Progress> progress;
     if (isFirstRank() && !options_.quiet) progress.emplace(steps);
     while (stepsDone_ < steps) {
-      batches_.copyTo(inputs_, stepsDone_, job_.rank());
+      batches_.copyTo(inputs_, stepsDone_, share);
       STEPC_RETURN_IF_ERROR(withContext(executor_->run(inputs_.buffers(), results_.buffers()),
                                         "step ", stepsDone_ + 1));
       ++stepsDone_;
@@ -146,8 +162,9 @@ class Training {
   }
 
   absl::Status save() const {
-    if (!options_.save.empty()) STEPC_RETURN_IF_ERROR(states_.save(options_.save));
-    return options_.results.empty() ? absl::OkStatus() : results_.save(options_.results);
+    // The state goes last, so that an error leaves its file as it was.
+    if (!options_.results.empty()) STEPC_RETURN_IF_ERROR(results_.save(options_.results));
+    return options_.save.empty() ? absl::OkStatus() : states_.save(options_.save);
   }
 
   /// A fault leaves the state of the step before. That is kept, but not under the name that stands
