@@ -21,6 +21,8 @@ SourcePositions::SourcePositions(ModuleOp module) {
     table_.push_back(formatPosition(location));
   };
   module.walk([&](Operation* op) {
+    // Ops that share a position here may not in the source that next hits the cache.
+    op->setLoc(OpaqueLoc::get(table_.size(), TypeID::get<Operation>(), op->getLoc()));
     add(op->getLoc());
     if (auto checks = op->getAttrOfType<ArrayAttr>("checks")) {
       checks.walk([&](train::CheckAttr check) { add(check.getLocation()); });

@@ -18,6 +18,7 @@ std::string formatPosition(mlir::Location location);
 /// get the same numbers, so a cached artifact needs only a new table.
 class SourcePositions {
  public:
+  /// Gives each op a location of its own, which still shows the same position.
   explicit SourcePositions(mlir::ModuleOp module);
 
   /// -1 if the location is not from the source.
