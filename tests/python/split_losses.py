@@ -45,6 +45,11 @@ def indexed_by_size(model, tokens, labels):
     return third_class.square().sum() / (rows + 1 - (labels < 0).sum())
 
 
+def picked_by_label(model, tokens, labels):
+    picked = model.logits(tokens)[torch.arange(len(tokens)), labels.clamp_min(0)]
+    return (picked.square() * (labels >= 0)).sum() / (labels >= 0).sum()
+
+
 def several_terms(model, tokens, labels):
     logits = model.logits(tokens)
     penalty = model.head.weight.square().sum()
@@ -55,4 +60,13 @@ def several_terms(model, tokens, labels):
     )
 
 
-LOSSES = [counted, summed, masked, weighted, divided_by_size, indexed_by_size, several_terms]
+LOSSES = [
+    counted,
+    summed,
+    masked,
+    weighted,
+    divided_by_size,
+    indexed_by_size,
+    picked_by_label,
+    several_terms,
+]

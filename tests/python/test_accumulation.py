@@ -58,6 +58,48 @@ def test_a_loss_that_cannot_be_split_is_averaged_with_a_warning():
     torch.testing.assert_close(step(*batch), expected)
 
 
+def halves_compared(logits, labels):
+    chosen, rejected = logits.chunk(2)
+    return (chosen - rejected).square().mean()
+
+
+def contrastive(logits, labels):
+    return (logits @ logits.t()).logsumexp(1).mean()
+
+
+def pairwise_distances(logits, labels):
+    return (logits[None] - logits[:, None]).square().mean()
+
+
+def summed_by_class(logits, labels):
+    return torch.zeros(5, 5).index_add(0, labels.clamp_min(0), logits).square().mean()
+
+
+@pytest.mark.parametrize(
+    ("mix", "accumulate"),
+    [(halves_compared, 2), (contrastive, 12), (pairwise_distances, 12), (summed_by_class, 2)],
+)
+def test_a_loss_that_mixes_samples_is_a_warning(mix, accumulate):
+    def loss_fn(model, tokens, labels):
+        return mix(model.logits(tokens), labels)
+
+    model = Classifier()
+    with pytest.warns(stepc.StepWarning, match="averaged"):
+        stepc.compile(model, adamw(model), classifier_batch(0), loss_fn, accumulate=accumulate)
+
+
+def test_a_sum_is_scaled_only_on_its_way_to_the_loss():
+    def loss_fn(model, tokens, labels):
+        total = 2 * model.logits(tokens).sum()
+        model.seen += total.detach()
+        return total + total
+
+    model, batch = Classifier(), classifier_batch(0)
+    model.register_buffer("seen", torch.zeros(()))
+    loss = stepc.compile(model, adamw(model), batch, loss_fn, accumulate=3)(*batch)
+    torch.testing.assert_close(2 * model.seen, loss)
+
+
 def test_a_model_with_a_fixed_batch_size_is_a_warning():
     model, batch = Classifier(), classifier_batch(0)
     with pytest.warns(stepc.StepWarning, match="on the whole batch the model fails"):
