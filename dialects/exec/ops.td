@@ -52,8 +52,10 @@ class Exec_Op<string mnemonic, list<Trait> traits = []> : Op<Exec_Dialect, mnemo
   let hasVerifier = 1;
 }
 
+def Exec_InProgram : ParentOneOf<["ProgramOp", "MicroBatchesOp"]>;
+
 class Exec_BodyOp<string mnemonic, list<Trait> traits = []>
-    : Exec_Op<mnemonic, traits # [ParentOneOf<["ProgramOp", "MicroBatchesOp"]>]>;
+    : Exec_Op<mnemonic, traits # [Exec_InProgram]>;
 
 //===------------------------------------------------------------------------------------------===//
 // Structure
@@ -101,8 +103,8 @@ def Exec_KernelOp : Exec_Op<"kernel", [
 //===------------------------------------------------------------------------------------------===//
 // Buffers and views
 
-class Exec_BufferOp<string mnemonic, string text, list<Trait> traits = [Pure]>
-    : Exec_BodyOp<mnemonic, traits> {
+class Exec_BufferOp<string mnemonic, string text, list<Trait> traits = [Pure, Exec_InProgram]>
+    : Exec_Op<mnemonic, traits> {
   let summary = text;
   let results = (outs Exec_ViewType:$buffer);
   string type = " attr-dict `:` type($buffer)";
@@ -133,7 +135,8 @@ def Exec_AxisIndexOp
   let assemblyFormat = "$axis" # type;
 }
 
-def Exec_AllocOp : Exec_BufferOp<"alloc", "Memory in the arena, with no defined contents", []> {
+def Exec_AllocOp : Exec_BufferOp<"alloc", "Memory in the arena, with no defined contents",
+                                 [Exec_InProgram]> {
   let description = [{
     It is in use from its first access to its last, wherever this op stands. `plan-memory` sets its
     offset, in bytes.
@@ -143,7 +146,8 @@ def Exec_AllocOp : Exec_BufferOp<"alloc", "Memory in the arena, with no defined 
   let assemblyFormat = "(`at` $offset^)?" # type;
 }
 
-def Exec_CoalesceTensorOp : Exec_BufferOp<"coalesce_tensor", "A bucket in the arena", []> {
+def Exec_CoalesceTensorOp : Exec_BufferOp<"coalesce_tensor", "A bucket in the arena",
+                                          [Exec_InProgram]> {
   let description = [{
     Slot `i` holds `sizes[i]` elements from `offsets[i]` on, and the gaps are set to zero here. With
     dense inputs, one for each slot, it copies them in. Without, the slots are left to later commands.

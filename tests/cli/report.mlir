@@ -14,6 +14,7 @@
 // JSON: "bucket_copy_bytes": 16,
 // JSON: "prediction": {
 // JSON: "link": "efa-p5",
+// JSON-NEXT: "profile":
 // JSON-NEXT: "ranks": 64,
 
 // DEFINE: %{refuses} = sh -c '"$@" 2>&1; test $? = 1' - stepc report
