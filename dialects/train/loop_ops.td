@@ -41,9 +41,10 @@ def Train_BatchedOp : Train_PureOp<"batched", [Differentiable, Decomposable],
   let summary = "The input, declared to have the batch along an axis";
   let description = [{
     `weigh-loss` follows the batch from the first axis of the step's inputs. This op tells it what
-    dataflow cannot, such as that a mask of ones would grow with the batch.
+    dataflow cannot, such as that a mask of ones would grow with the batch, or which of several unit
+    axes is the batch. With `mixed`, what uses the value depends on how the batch is split.
   }];
-  let arguments = (ins Train_Tensor:$input, Train_IntAttr:$axis);
+  let arguments = (ins Train_Tensor:$input, Train_IntAttr:$axis, UnitAttr:$mixed);
   let results = (outs Train_Tensor:$result);
-  let assemblyFormat = "$input `axis` $axis attr-dict `:` type($input)";
+  let assemblyFormat = "$input `axis` $axis (`mixed` $mixed^)? attr-dict `:` type($input)";
 }

@@ -49,7 +49,7 @@ BatchAnalysis::BatchAnalysis(train::GradOp grad) : loss_(grad.getLoss()) {
   DenseSet<Value> trained(grad.getVariables().begin(), grad.getVariables().end());
   for (BlockArgument input : block.getArguments()) {
     ArrayRef<int64_t> shape = shapeOf(input);
-    if (!shape.empty()) roles_[input] = {.kind = Kind::PerSample, .samples = shape[0]};
+    if (!shape.empty()) roles_[input] = {.kind = Kind::PerSample, .samples = shape[0], .axis = 0};
   }
   for (Operation& op : block) {
     if (&op == grad || isDataAllreduce(&op)) continue;
@@ -57,6 +57,11 @@ BatchAnalysis::BatchAnalysis(train::GradOp grad) : loss_(grad.getLoss()) {
       Role role = infer(result);
       role.isTrained |= trained.contains(result);
       roles_[result] = role;
+      auto isPositional = [&](Value value) { return positional_.contains(value); };
+      if (isa<IntegerType>(getElementTypeOrSelf(result)) &&
+          (isa<train::IotaOp>(op) || llvm::any_of(op.getOperands(), isPositional))) {
+        positional_.insert(result);
+      }
     }
   }
 }
@@ -64,6 +69,7 @@ BatchAnalysis::BatchAnalysis(train::GradOp grad) : loss_(grad.getLoss()) {
 std::optional<int64_t> BatchAnalysis::batchAxisOf(Value value) const {
   Role role = roleOf(value);
   if (role.kind != Kind::PerSample) return std::nullopt;
+  if (role.axis) return role.axis;
   ArrayRef<int64_t> shape = shapeOf(value);
   std::optional<int64_t> holding;
   for (int64_t axis = 0, outer = 1; axis < std::ssize(shape); outer *= shape[axis++]) {
@@ -103,7 +109,7 @@ bool BatchAnalysis::mixesAlong(OpOperand& operand, int64_t axis) const {
   return TypeSwitch<Operation*, bool>(operand.getOwner())
       .Case<SoftmaxOp, LogSoftmaxOp, CumsumOp, TopKOp, ReverseOp>(
           [&](auto op) { return op.getAxis() == axis; })
-      .Case<SliceOp, SplitOp, PadOp>(
+      .Case<SliceOp, SplitOp, PadOp, ConcatOp>(
           [&](Operation* op) { return shapeOf(op->getResult(0))[axis] != shape[axis]; })
       .Case<LinearOp, LayerNormOp, RmsNormOp>(
           [&](auto) { return fromEnd == 1 && shape.size() > 1; })
@@ -111,25 +117,22 @@ bool BatchAnalysis::mixesAlong(OpOperand& operand, int64_t axis) const {
       .Case([&](AttentionOp) { return (number == 1 || number == 2) && fromEnd <= 2; })
       .Case([&](CrossEntropyOp) { return number == 0 && fromEnd == 1; })
       .Case([&](EmbeddingOp) { return number == 0 && axis == 0; })
-      // An axis that holds more than the batch is how each sample indexes its own elements.
+      // Indices that are computed from positions are how each sample finds its own elements.
       .Case([&](GatherOp op) {
-        return number == 0 && op.getAxis() == axis && shape[axis] == roleOf(op.getInput()).samples;
+        return number == 0 && op.getAxis() == axis && !positional_.contains(op.getIndices());
       })
       .Case([&](ScatterOp op) {
-        return number != 0 && op.getAxis() == axis && roleOf(op.getInput()).kind != Kind::PerSample;
+        return op.getAxis() == axis && !positional_.contains(op.getIndices());
       })
-      .Case<Pointwise, Viewing, Reducing, ReduceMeanOp, ConcatOp, ReluOp, SigmoidOp, SiluOp, GeluOp,
+      .Case<Pointwise, Viewing, Reducing, ReduceMeanOp, ReluOp, SigmoidOp, SiluOp, GeluOp,
             DropoutOp, StopGradientOp, BatchedOp, AllreduceOp>([](auto) { return false; })
       .Default(true);
 }
 
 /// Whether the op gives the batch a second axis, which makes a table of pairs as in a contrastive
-/// loss. Sizes cannot show that when a share has one sample.
-bool BatchAnalysis::addsBatchAxis(Operation* op) const {
-  if (auto batched = dyn_cast<train::BatchedOp>(op)) {
-    auto inner = batched.getInput().getDefiningOp<train::BatchedOp>();
-    return inner && inner.getAxis() != batched.getAxis();
-  }
+/// loss, or is declared to mix samples. Sizes cannot show that when a share has one sample.
+bool BatchAnalysis::pairsSamples(Operation* op) const {
+  if (auto batched = dyn_cast<train::BatchedOp>(op)) return batched.getMixed();
   return isa<train::MatmulOp, train::LinearOp>(op) &&
          llvm::all_of(op->getOperands().take_front(2), [&](Value matrix) {
            return batchAxisOf(matrix) >= std::max<int64_t>(std::ssize(shapeOf(matrix)) - 2, 0);
@@ -140,6 +143,7 @@ bool BatchAnalysis::addsBatchAxis(Operation* op) const {
 std::optional<Role> BatchAnalysis::followBatch(OpResult result, OpOperand& operand) const {
   Role role = roleOf(operand.get());
   std::optional<int64_t> axis = batchAxisOf(operand.get());
+  bool wasKnown = std::exchange(role.axis, std::nullopt).has_value();
   if (!axis || isa<train::ReshapeOp>(operand.getOwner())) return role;
   if (mixesAlong(operand, *axis)) return std::nullopt;
   ArrayRef<int64_t> shape = shapeOf(result);
@@ -147,6 +151,7 @@ std::optional<Role> BatchAnalysis::followBatch(OpResult result, OpOperand& opera
       role.outer / std::max<int64_t>(elementCount(shapeOf(operand.get()).take_front(*axis)), 1);
   int64_t newAxis = std::clamp<int64_t>(axisInResult(operand, *axis, result), 0, std::ssize(shape));
   role.outer = elementCount(shape.take_front(newAxis)) * outerInAxis;
+  if (wasKnown && newAxis < std::ssize(shape)) role.axis = newAxis;
   return role;
 }
 
@@ -172,15 +177,16 @@ Role BatchAnalysis::infer(OpResult result) const {
     if (!moved || pairs) return tangled;
     if (!perSample) perSample = moved;
   }
-  if (addsBatchAxis(op)) return tangled;
+  if (pairsSamples(op)) return tangled;
   if (hasTotal) return !perSample && isLinear(op) ? Role{Kind::Total, true} : tangled;
   if (auto batched = dyn_cast<train::BatchedOp>(op)) {
     ArrayRef<int64_t> shape = shapeOf(result);
     return {Kind::PerSample, isTrained, elementCount(shape.take_front(batched.getAxis())),
-            shape[batched.getAxis()]};
+            shape[batched.getAxis()], batched.getAxis()};
   }
   if (!perSample) return {Kind::Shared, isTrained};
-  if (!reducesBatch(op)) return {Kind::PerSample, isTrained, perSample->outer, perSample->samples};
+  if (!reducesBatch(op))
+    return {Kind::PerSample, isTrained, perSample->outer, perSample->samples, perSample->axis};
   if (!isTrained) return {};
   return isa<train::ReduceSumOp, train::ReduceMeanOp>(op) ? Role{Kind::Total, true} : tangled;
 }

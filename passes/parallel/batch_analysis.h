@@ -8,6 +8,7 @@
 
 #include "dialects/train/training_ops.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace stepc {
 
@@ -31,6 +32,8 @@ class BatchAnalysis {
     /// For PerSample: in row-major order the elements are `outer` runs of `samples` parts each.
     int64_t outer = 1;
     int64_t samples = 1;
+    /// For PerSample: the axis, where `outer` need not be relied on to find it.
+    std::optional<int64_t> axis = std::nullopt;
     /// For Tangled: the op that made it so.
     mlir::Operation* culprit = nullptr;
   };
@@ -47,10 +50,12 @@ class BatchAnalysis {
   Role infer(mlir::OpResult result) const;
   std::optional<Role> followBatch(mlir::OpResult result, mlir::OpOperand& operand) const;
   bool mixesAlong(mlir::OpOperand& operand, int64_t axis) const;
-  bool addsBatchAxis(mlir::Operation* op) const;
+  bool pairsSamples(mlir::Operation* op) const;
   bool isLinear(mlir::Operation* op) const;
 
   llvm::DenseMap<mlir::Value, Role> roles_;
+  /// Integers that are computed from an iota.
+  llvm::DenseSet<mlir::Value> positional_;
   mlir::Value loss_;
 };
 

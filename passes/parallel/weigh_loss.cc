@@ -1,3 +1,4 @@
+#include "dialects/train/loop_ops.h"
 #include "dialects/train/reduction_ops.h"
 #include "mlir/IR/IRMapping.h"
 #include "passes/parallel/batch_analysis.h"
@@ -83,9 +84,11 @@ void warnOfAverage(Location location, const Twine& what, const Twine& reason) {
 bool isSeparable(Value value, const Twine& what, const BatchAnalysis& analysis) {
   BatchAnalysis::Role role = analysis.roleOf(value);
   if (role.kind != BatchAnalysis::Kind::Tangled) return true;
-  warnOfAverage(role.culprit->getLoc(), what,
-                role.culprit->getName().getStringRef() +
-                    " makes it more than a sum of sums and means over the batch");
+  std::string reason = role.culprit->getName().getStringRef().str() +
+                       " makes it more than a sum of sums and means over the batch";
+  if (isa<train::BatchedOp>(role.culprit))
+    reason = "a sample here depends on the others or on its place among them";
+  warnOfAverage(role.culprit->getLoc(), what, reason);
   return false;
 }
 

@@ -1,6 +1,7 @@
 #include <tuple>
 
 #include "dialects/train/expr.h"
+#include "dialects/train/loop_ops.h"
 #include "dialects/train/reduction_ops.h"
 #include "dialects/train/shape_ops.h"
 #include "dialects/train/step_ops.h"
@@ -30,7 +31,9 @@ constexpr StringLiteral kCoversIndices = "covers_indices";
 bool isKnownToFit(const train::IndexUse& use) {
   Value source = use.indices;
   if (elementCount(source) == 0) return true;
-  while (auto view = source.getDefiningOp<train::Viewing>()) source = view->getOperand(0);
+  while (isa_and_present<train::Viewing, train::BatchedOp>(source.getDefiningOp())) {
+    source = source.getDefiningOp()->getOperand(0);
+  }
   if (source.getDefiningOp<train::IotaOp>()) return elementCount(source) <= use.extent;
   if (auto topk = source.getDefiningOp<train::TopKOp>(); topk && source == topk.getIndices()) {
     return shapeOf(topk.getInput())[topk.getAxis()] <= use.extent;

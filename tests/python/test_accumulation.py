@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+import torch.nn.functional as F
 from split_losses import LOSSES, uneven_batch
 from support import Classifier, adamw, assert_matches_eager, classifier_batch
 
@@ -11,8 +12,9 @@ import stepc
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("loss_fn", LOSSES)
-def test_matches_the_whole_batch(loss_fn):
-    assert_matches_eager(Classifier(), uneven_batch, loss_fn, accumulate=4)
+@pytest.mark.parametrize("accumulate", [4, 12])
+def test_matches_the_whole_batch(loss_fn, accumulate):
+    assert_matches_eager(Classifier(), uneven_batch, loss_fn, accumulate=accumulate)
 
 
 def test_gpt_with_clipping():
@@ -58,34 +60,47 @@ def test_a_loss_that_cannot_be_split_is_averaged_with_a_warning():
     torch.testing.assert_close(step(*batch), expected)
 
 
-def halves_compared(logits, labels):
-    chosen, rejected = logits.chunk(2)
-    return (chosen - rejected).square().mean()
+def zero_first_row(x):
+    x = x.clone()
+    x[0] = 0
+    return x
 
 
-def contrastive(logits, labels):
-    return (logits @ logits.t()).logsumexp(1).mean()
+MIXED = {
+    "halves": lambda x, y: torch.sub(*x.repeat(2, 1).chunk(2)).square().mean(),
+    "contrastive": lambda x, y: F.cross_entropy(x @ x.t(), torch.arange(len(x))),
+    "distances": lambda x, y: (x[None] - x[:, None]).square().mean(),
+    "by class": lambda x, y: torch.zeros(5, 5).index_add(0, y, x).square().mean(),
+    "class counts": lambda x, y: F.cross_entropy(
+        x, y, 1 / torch.ones(5).scatter_add(0, y, torch.ones(len(y)))
+    ),
+    "weighted by place": lambda x, y: (x.sum(1) * torch.arange(len(x))).mean(),
+    "rolled": lambda x, y: (x - x.roll(1, 0)).square().mean(),
+    "first row": lambda x, y: x[0].sum(),
+    "written row": lambda x, y: zero_first_row(x).sum(),
+    "another's row": lambda x, y: x[y % len(x)].sum(),
+    "extra rows": lambda x, y: torch.cat([x, torch.ones(1, 5)]).mean(),
+}
 
 
-def pairwise_distances(logits, labels):
-    return (logits[None] - logits[:, None]).square().mean()
-
-
-def summed_by_class(logits, labels):
-    return torch.zeros(5, 5).index_add(0, labels.clamp_min(0), logits).square().mean()
-
-
-@pytest.mark.parametrize(
-    ("mix", "accumulate"),
-    [(halves_compared, 2), (contrastive, 12), (pairwise_distances, 12), (summed_by_class, 2)],
-)
-def test_a_loss_that_mixes_samples_is_a_warning(mix, accumulate):
+@pytest.mark.parametrize("accumulate", [2, 12])
+@pytest.mark.parametrize("name", MIXED)
+def test_a_loss_that_mixes_samples_is_a_warning(name, accumulate):
     def loss_fn(model, tokens, labels):
-        return mix(model.logits(tokens), labels)
+        return MIXED[name](model.logits(tokens), labels)
 
     model = Classifier()
     with pytest.warns(stepc.StepWarning, match="averaged"):
         stepc.compile(model, adamw(model), classifier_batch(0), loss_fn, accumulate=accumulate)
+
+
+@pytest.mark.filterwarnings("error")
+def test_attention_with_one_row_in_each_micro_batch():
+    def batch(i):
+        return (torch.randn(4, 5, 8, generator=torch.Generator().manual_seed(i)),)
+
+    model = torch.nn.MultiheadAttention(8, 2, batch_first=True, bias=False)
+    assert_matches_eager(model, batch, lambda m, x: m(x, x, x)[0].square().sum(), accumulate=4)
 
 
 def test_a_sum_is_scaled_only_on_its_way_to_the_loss():

@@ -27,6 +27,11 @@ def test_workload(name):
     assert_matches_eager(*models.build(name))
 
 
+@pytest.mark.filterwarnings("error::stepc.StepWarning")
+def test_experts_with_one_row_in_each_micro_batch():
+    assert_matches_eager(*models.build("moe-tiny"), accumulate=4)
+
+
 @pytest.mark.parametrize("accumulate", [1, 2])
 @pytest.mark.parametrize("name", models.SHAPES)
 def test_no_gradient_is_copied_on_two_ranks(name, accumulate, tmp_path):
@@ -37,7 +42,9 @@ def test_no_gradient_is_copied_on_two_ranks(name, accumulate, tmp_path):
     subprocess.run(["stepc", "compile", "-", *options], input=text, text=True, check=True)
     report = json.loads(subprocess.check_output(["stepc", "report", "--json", artifact]))
     assert sum(bucket["bytes"] for bucket in report["buckets"]) >= report["memory"]["parameter"]
-    assert report["bucket_copy_bytes"] == report["copy_bytes"] == 0
+    assert report["bucket_copy_bytes"] == 0
+    # The experts' outputs are stacked along their last axis, which a product cannot write.
+    assert report["copy_bytes"] == 0 or models.SHAPES[name].experts
 
 
 def padded_batch(i):
@@ -73,9 +80,11 @@ HUGGING_FACE = {
 }
 
 
+@pytest.mark.filterwarnings("error::stepc.StepWarning")
+@pytest.mark.parametrize("accumulate", [1, 2, 4])
 @pytest.mark.parametrize("name", HUGGING_FACE)
-def test_hugging_face(name):
-    assert_matches_eager(HUGGING_FACE[name](), padded_batch)
+def test_hugging_face(name, accumulate):
+    assert_matches_eager(HUGGING_FACE[name](), padded_batch, accumulate=accumulate)
 
 
 def test_gpt2_learns_with_dropout_and_its_inputs_as_labels():

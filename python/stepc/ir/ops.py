@@ -192,5 +192,5 @@ def dropout(x: Value, probability: float, key: Value) -> Value:
     return _op(f"dropout {x} probability {_number(probability)} key {key}", [x, key], x.shape)
 
 
-def batched(x: Value, axis: int) -> Value:
-    return _same_type(f"batched {x} axis {axis}", x)
+def batched(x: Value, axis: int, mixed: bool = False) -> Value:
+    return _same_type(f"batched {x} axis {axis}{' mixed' if mixed else ''}", x)

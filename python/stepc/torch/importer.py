@@ -14,12 +14,13 @@ from torch._subclasses.fake_tensor import FakeTensor
 from stepc.errors import Error
 from stepc.ir import Builder, Element, Value, ops
 from stepc.torch.aliases import Alias, Storage
+from stepc.torch.batch_axes import BatchAxes
 from stepc.torch.capture import Capture
 from stepc.torch.dtypes import native_copy, objection_to, type_of
 from stepc.torch.lowerings import LOWERINGS, Op, Unsupported, lowering_name
-from stepc.torch.splitting import as_part_of_whole, takes_whole_numbers
+from stepc.torch.splitting import WholeBatch, as_part_of_whole, takes_whole_numbers
 from stepc.torch.states import StateTable
-from stepc.torch.tracing import Context, Trace
+from stepc.torch.tracing import Context
 
 # The result's type and place say all that most of these arguments do. A generator is refused.
 _LEFT_OUT = frozenset(
@@ -85,13 +86,14 @@ class Importer:
         builder: Builder,
         states: StateTable,
         capture: Capture,
-        whole: Trace | None,
+        whole: WholeBatch | None,
         input_names: Sequence[str],
     ) -> None:
         self._builder = builder
         self._states = states
         self._capture = capture
-        self._whole = whole or capture.trace
+        self._whole = whole or WholeBatch(capture.trace, {})
+        self._axes = BatchAxes(self._whole.nodes)
         self._problems = list(capture.problems)
         self._aliases: dict[fx.Node, list[Alias]] = {}
         self._inputs = {
@@ -104,8 +106,8 @@ class Importer:
         """Commits what the call wrote, and gives the loss and the extras."""
         outer = self._builder.location
         *nodes, output = self._capture.trace.module.graph.nodes
-        for node, whole in zip(nodes, self._whole.module.graph.nodes, strict=False):
-            self._import(node, whole)
+        for node in nodes:
+            self._import(node, self._whole.nodes.get(node, node))
         if self._problems:
             raise Error(_summary(self._problems))
         self._builder.location = outer
@@ -153,7 +155,7 @@ class Importer:
 
     def _attribute(self, node: fx.Node, whole: fx.Node) -> Alias:
         tensor, twins = self._capture.trace.tensor(node), self._capture.twins
-        grown = self._whole.tensor(whole)
+        grown = self._whole.trace.tensor(whole)
         node.meta["val"], whole.meta["val"] = tensor, grown
         if id(tensor) in self._inputs:
             return self._inputs[id(tensor)]
@@ -187,7 +189,11 @@ class Importer:
         fakes = fx.map_arg(whole.args, lambda source: source.meta["val"])
         op = Op(self._builder, fakes, examples, self._states.new_random_key)
         whole_arguments = _arguments(whole)
-        read: Callable[[fx.Node], Any] = self._read
+        self._axes.visit(node, lowering)
+
+        def read(operand: fx.Node) -> Any:
+            return self._axes.mark(node, operand, self._read(operand))
+
         arguments = {
             key: as_part_of_whole(lowering, op, fx.map_arg(value, read), whole_arguments[key])
             for key, value in _arguments(node).items()
@@ -204,6 +210,8 @@ class Importer:
         source = self._aliases[node.args[0]][0]
         if writes and torch.Tag.inplace_view not in target.tags:
             source.write(_fit(compute()[0], examples[0]), context.grad_enabled)
+            if self._axes.is_some_rows(node.args[0]):  # As in `z[0] = 0`.
+                source.storage.value = ops.batched(source.storage.value, 0, mixed=True)
             return [source]
         return self._views(source, compute, lowering, writes, context)
 

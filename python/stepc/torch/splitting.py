@@ -3,14 +3,15 @@
 One trace cannot tell `x.sum() / len(x)` from `x.sum() / 4`, nor that `ones(len(x)).sum()` grows.
 """
 
+from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import fx
 
 from stepc.errors import Error, warn
-from stepc.ir import Shape, Value, ops
+from stepc.ir import Shape
 from stepc.torch.capture import Capture, Objective, capture
 from stepc.torch.lowerings import Op
 from stepc.torch.tracing import Trace
@@ -21,28 +22,49 @@ _ARITHMETIC = {
     *("full", "full_like", "new_full", "fill", "scalar_tensor", "masked_fill"),
     *("clamp", "clamp_min", "clamp_max"),
 }
-_REDUCING = {
-    *("sum", "mean", "prod", "amax", "amin", "max.default", "min.default", "any", "all"),
-    *("var.correction", "std.correction", "linalg_vector_norm", "logsumexp"),
-    *("cross_entropy_loss", "nll_loss_nd", "mse_loss", "huber_loss", "smooth_l1_loss"),
-    *("binary_cross_entropy", "binary_cross_entropy_with_logits"),
-}
+# PyTorch leaves these out where an axis of one row makes them needless.
+_ELIDED = {torch.ops.aten.clone.default, torch.ops.aten.expand.default}
 
 
-def _outline(trace: Trace) -> list[object]:
-    return [n.target if n.op == "call_function" else n.op for n in trace.module.graph.nodes]
+class WholeBatch(NamedTuple):
+    trace: Trace
+    nodes: dict[fx.Node, fx.Node]
+    """Its node for each of the share's, but for some that it has no need of."""
+
+
+def _pair(share: Trace, whole: Trace) -> dict[fx.Node, fx.Node] | fx.Node:
+    """Pairs the nodes of two traces, or gives the share's node at which they part."""
+    pairs = {}
+    theirs = deque(whole.module.graph.nodes)
+    for node in share.module.graph.nodes:
+        while _kind(theirs[0]) != _kind(node) and theirs[0].target in _ELIDED:
+            theirs.popleft()
+        if _kind(theirs[0]) == _kind(node):
+            pairs[node] = theirs.popleft()
+        elif node.target not in _ELIDED:
+            parting: fx.Node = node
+            return parting
+    return pairs
+
+
+def _kind(node: fx.Node) -> object:
+    if node.target is torch.ops.aten._unsafe_view.default:  # It follows an elided clone.
+        return torch.ops.aten.view.default
+    return node.target if node.op == "call_function" else node.op
 
 
 def trace_whole_batch(
     objective: Objective, share: Capture, inputs: Sequence[tuple[Shape, torch.dtype]], parts: int
-) -> Trace | None:
-    """A trace whose nodes correspond to the share's, or None, with a warning."""
+) -> WholeBatch | None:
+    """None, with a warning, if the model does not do the same with the whole batch."""
     grown = [((shape[0] * parts, *shape[1:]) if shape else (), dtype) for shape, dtype in inputs]
     try:
         whole = capture(objective, grown, quiet=True).trace
-        if _outline(whole) == _outline(share.trace):
-            return whole
-        reason = "calls other ops"
+        paired = _pair(share.trace, whole)
+        if not isinstance(paired, fx.Node):
+            return WholeBatch(whole, paired)
+        context = paired.meta.get("context")
+        reason = f"calls other ops from {context.location} on" if context else "calls other ops"
     except Error as error:
         reason = f"fails ({error})"
     warn(
@@ -61,9 +83,4 @@ def as_part_of_whole(lowering: str, op: Op, argument: Any, whole: Any) -> Any:
     """A lowering's argument, given the same node's argument in the whole batch's trace."""
     if lowering in _ARITHMETIC and isinstance(argument, int | float):
         return whole if takes_whole_numbers(op.results[0]) else argument
-    if lowering in _REDUCING and isinstance(argument, Value) and isinstance(whole, fx.Node):
-        grown = whole.meta["val"].shape
-        for axis, extent in enumerate(argument.shape if len(grown) == argument.rank else ()):
-            if grown[axis] != extent:
-                argument = ops.batched(argument, axis)
     return argument
