@@ -83,7 +83,7 @@ def train(text: Tensor, steps: int) -> None:
 
     start = time.perf_counter()
     step = stepc.compile(model, optimizer, (batch(),), next_byte_loss, clip_grad_norm=1.0)
-    say(f"compiled in {time.perf_counter() - start:.1f} s (cache {step.report()['cache']})")
+    say(f"compiled in {time.perf_counter() - start:.2f} s (cache {step.report()['cache']})")
 
     start = time.perf_counter()
     for i in range(1, steps + 1):

@@ -75,6 +75,13 @@ MIXED = {
         x, y, 1 / torch.ones(5).scatter_add(0, y, torch.ones(len(y)))
     ),
     "weighted by place": lambda x, y: (x.sum(1) * torch.arange(len(x))).mean(),
+    "labels by place": lambda x, y: (
+        x.sum(1) * torch.tensor([float(i) for i in range(len(x))])
+    ).sum(),
+    "joined labels": lambda x, y: (
+        x.sum(1).mul(torch.cat([torch.ones(len(x) - 1), torch.zeros(1)])).sum()
+    ),
+    "reversed": lambda x, y: (x * x[torch.arange(len(x) - 1, -1, -1)]).sum(),
     "rolled": lambda x, y: (x - x.roll(1, 0)).square().mean(),
     "first row": lambda x, y: x[0].sum(),
     "written row": lambda x, y: zero_first_row(x).sum(),

@@ -61,7 +61,9 @@ class BatchAxes:
         is_made = lowering != "slice.Tensor" or not self.of(node.args[0])
         is_integer = result is not None and result.dtype in (torch.int32, torch.int64)
         makes = lowering in _NUMBERING and is_made and self.of(node)
-        if makes or (numbers and lowering in _CARRYING and is_integer):
+        if makes and lowering == "arange.start_step" and node.args[2] < 0:  # type: ignore[operator]
+            self._mixing.add(node)
+        elif makes or (numbers and lowering in _CARRYING and is_integer):
             self._numbers.add(node)
         elif numbers - set(self._own_rows(node, lowering)) or self._crosses_rows(node, lowering):
             self._mixing.add(node)
@@ -76,7 +78,8 @@ class BatchAxes:
         axes = self.of(operand)
         if not axes:
             return value
-        return ops.batched(value, axes[0], mixed=len(axes) > 1 or user in self._mixing)
+        mixed = len(axes) > 1 or not self._mixing.isdisjoint((user, operand))
+        return ops.batched(value, axes[0], mixed)
 
     def _indices(self, node: fx.Node, lowering: str) -> Iterator[tuple[int, fx.Node]]:
         """Each index that is not a mask, with the axis that it indexes."""
@@ -97,6 +100,9 @@ class BatchAxes:
 
     def _crosses_rows(self, node: fx.Node, lowering: str) -> bool:
         batch = self.of(node.args[0]) if node.args else []
+        if lowering == "cat":
+            pieces, dim, *_ = (*node.args, node.kwargs.get("dim", 0))
+            return len(pieces) > 1 and self._axis(node, dim) in self.of(node)  # type: ignore[arg-type]
         if lowering in _ORDERED:
             return any(axis in batch for axis in self._ordered_axes(node, lowering))
         writes = lowering not in ("gather", "index_select", "index.Tensor")
@@ -125,5 +131,5 @@ class BatchAxes:
 
     @staticmethod
     def _axis(node: fx.Node, dim: Any) -> int:
-        example = _example(node.args[0])
+        example = _example(node.args[0] if isinstance(node.args[0], fx.Node) else node)
         return int(dim) % max(example.dim() if example is not None else 0, 1)

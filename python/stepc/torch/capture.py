@@ -49,7 +49,7 @@ def _split_result(result: Any) -> tuple[torch.Tensor, Tree | None, list[torch.Te
     if isinstance(result, tuple) and len(result) == 2 and not hasattr(result, "loss"):
         extras = tree_of("extras", result[1])
         for leaf in extras.leaves():
-            if isinstance(leaf, OtherLeaf) and not isinstance(leaf.example, PLAIN):
+            if isinstance(leaf, OtherLeaf) and not isinstance(leaf.example, (*PLAIN, torch.Size)):
                 kind = type(leaf.example).__name__
                 raise Error(f"'{leaf.name}' is a {kind}; extras hold tensors and plain values")
         extras.collect(result[1], tensors)
