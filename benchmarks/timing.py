@@ -12,6 +12,8 @@ Batch = tuple[Tensor, Tensor]
 TrainStep = Callable[[Tensor, Tensor], Tensor]
 
 WARM_UP_STEPS = 2
+# OpenMP's threads spin for 0.2 s after their work, which would count against the next contender.
+SETTLE_SECONDS = 0.25
 CHECKED_STEPS = 10
 LOSS_TOLERANCE = 1e-4
 
@@ -46,6 +48,7 @@ def interleave(
         batches = [batch(done + i) for i in range(count)]
         done += count
         for name, step in steps.items():
+            time.sleep(SETTLE_SECONDS)
             for inputs in batches:
                 before_each()
                 start = time.perf_counter()
