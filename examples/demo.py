@@ -83,7 +83,10 @@ def train(text: Tensor, steps: int) -> None:
 
     start = time.perf_counter()
     step = stepc.compile(model, optimizer, (batch(),), next_byte_loss, clip_grad_norm=1.0)
-    say(f"compiled in {time.perf_counter() - start:.2f} s (cache {step.report()['cache']})")
+    # On a cold cache one rank compiles, and the others then find its result.
+    misses = torch.tensor(int(step.report()["cache"] == "miss"))
+    dist.all_reduce(misses)
+    say(f"compiled in {time.perf_counter() - start:.2f} s (cache {'miss' if misses else 'hit'})")
 
     start = time.perf_counter()
     for i in range(1, steps + 1):
