@@ -7,6 +7,7 @@
 #include "dialects/train/elementwise_ops.h"
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -17,8 +18,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerActivationOps() {
-  addOperations<
+void registerActivationOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/activation_ops.cc.inc"
       >();

@@ -7,6 +7,7 @@
 
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/syntax.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/Sequence.h"
@@ -18,8 +19,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerAttentionOps() {
-  addOperations<
+void registerAttentionOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/attention_ops.cc.inc"
       >();

@@ -20,24 +20,11 @@ def Train_Dialect : Dialect {
   let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let extraClassDeclaration = [{
+    // Public, since each family adds its own ops: see registration.h.
+    using ::mlir::Dialect::addOperations;
+
    private:
-    // Each is defined beside its ops, so that no file has to include them all.
     void registerAttributesAndTypes();
-    void registerActivationOps();
-    void registerAttentionOps();
-    void registerCollectiveOps();
-    void registerElementwiseOps();
-    void registerFp8Ops();
-    void registerIndexingOps();
-    void registerKernelOps();
-    void registerLayerOps();
-    void registerLoopOps();
-    void registerProductOps();
-    void registerRandomOps();
-    void registerReductionOps();
-    void registerShapeOps();
-    void registerStepOps();
-    void registerTrainingOps();
   }];
 }
 

@@ -4,6 +4,7 @@
 
 #include "dialects/train/elementwise_ops.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/syntax.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -61,21 +62,21 @@ struct SplatFolder : DialectFoldInterface {
 
 void TrainDialect::initialize() {
   registerAttributesAndTypes();
-  registerActivationOps();
-  registerAttentionOps();
-  registerCollectiveOps();
-  registerElementwiseOps();
-  registerFp8Ops();
-  registerIndexingOps();
-  registerKernelOps();
-  registerLayerOps();
-  registerLoopOps();
-  registerProductOps();
-  registerRandomOps();
-  registerReductionOps();
-  registerShapeOps();
-  registerStepOps();
-  registerTrainingOps();
+  registerActivationOps(*this);
+  registerAttentionOps(*this);
+  registerCollectiveOps(*this);
+  registerElementwiseOps(*this);
+  registerFp8Ops(*this);
+  registerIndexingOps(*this);
+  registerKernelOps(*this);
+  registerLayerOps(*this);
+  registerLoopOps(*this);
+  registerProductOps(*this);
+  registerRandomOps(*this);
+  registerReductionOps(*this);
+  registerShapeOps(*this);
+  registerStepOps(*this);
+  registerTrainingOps(*this);
   addInterfaces<SplatFolder>();
 }
 

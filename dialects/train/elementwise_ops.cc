@@ -7,6 +7,7 @@
 #include "dialects/train/arithmetic.h"
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/syntax.h"
 #include "dialects/train/verification.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -19,8 +20,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerElementwiseOps() {
-  addOperations<
+void registerElementwiseOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/elementwise_ops.cc.inc"
       >();

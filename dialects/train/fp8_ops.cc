@@ -10,6 +10,7 @@
 #include "dialects/train/kernel_ops.h"
 #include "dialects/train/product_ops.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/shape_ops.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/Sequence.h"
@@ -21,8 +22,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerFp8Ops() {
-  addOperations<
+void registerFp8Ops(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/fp8_ops.cc.inc"
       >();

@@ -5,6 +5,7 @@
 
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -15,8 +16,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerIndexingOps() {
-  addOperations<
+void registerIndexingOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/indexing_ops.cc.inc"
       >();

@@ -8,6 +8,7 @@
 #include "dialects/train/elementwise_ops.h"
 #include "dialects/train/loop_ops.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/syntax.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/DenseMap.h"
@@ -51,8 +52,8 @@ void printMappedInputs(OpAsmPrinter& printer, Operation* op, OperandRange inputs
 
 namespace stepc::train {
 
-void TrainDialect::registerKernelOps() {
-  addOperations<
+void registerKernelOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/kernel_ops.cc.inc"
       >();

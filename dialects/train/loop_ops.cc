@@ -1,6 +1,8 @@
 #include "dialects/train/loop_ops.h"
 
+#include "dialects/train/collective_ops.h"
 #include "dialects/train/kernel_ops.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/step_ops.h"
 
 #define GET_OP_CLASSES
@@ -10,8 +12,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerLoopOps() {
-  addOperations<
+void registerLoopOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/loop_ops.cc.inc"
       >();
@@ -27,6 +29,19 @@ LogicalResult verifyPiece(Operation* op, Value piece, Value whole, int64_t count
   }
   return op->emitOpError() << piece.getType() << " is not one of " << count << " equal pieces of "
                            << whole.getType();
+}
+
+LogicalResult verifyEffects(Block& body) {
+  bool hasTurned = false;
+  for (Operation& op : body) {
+    if (llvm::isa<TurnOp>(op)) {
+      if (hasTurned) return op.emitOpError("is the second turn of its loop");
+      hasTurned = true;
+    } else if (!llvm::isa<SendOp, ReceiveOp>(op) && !isMemoryEffectFree(&op)) {
+      return op.emitOpError("cannot be in a loop over micro-batches");
+    }
+  }
+  return success();
 }
 
 }  // namespace
@@ -52,10 +67,7 @@ LogicalResult MicroBatchesOp::verifyRegions() {
        llvm::drop_begin(llvm::zip(yield.getValues(), getResults()), carried)) {
     if (failed(verifyPiece(*this, piece, whole, getCount()))) return failure();
   }
-  for (Operation& op : *getBody()) {
-    if (!isMemoryEffectFree(&op)) return op.emitOpError("cannot be in a loop over micro-batches");
-  }
-  return success();
+  return verifyEffects(*getBody());
 }
 
 LogicalResult MicroBatchOp::verify() {

@@ -9,7 +9,7 @@ def Train_MicroBatchesOp
     The body's arguments are the carried values, which start as the operands. It yields their next
     values, and then any pieces to be joined. The results are the last carried values, and then the
     pieces of all the micro-batches, one after another. The loop stands directly in a step, and
-    holds no collectives.
+    holds no collectives; but it may send and receive.
 
     ```mlir
     %total = train.micro_batches 4 (%zero) : (tensor<8xf32>) -> tensor<8xf32> {
@@ -34,6 +34,16 @@ def Train_MicroBatchOp : Train_Op<"micro_batch", [Pure, HasParent<"MicroBatchesO
   let results = (outs Train_Tensor:$result);
   let assemblyFormat = "$input" # signature;
   let hasVerifier = 1;
+}
+
+def Train_TurnOp
+    : Train_Op<"turn", [HasParent<"MicroBatchesOp">, MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Divides a loop's body into its forward and its backward half";
+  let description = [{
+    It does nothing, and the body is correct as written. A pipeline's schedule may run the forward
+    halves of later micro-batches before this one's backward half. A loop turns at most once.
+  }];
+  let assemblyFormat = "attr-dict";
 }
 
 def Train_BatchedOp : Train_PureOp<"batched", [Differentiable, Decomposable],

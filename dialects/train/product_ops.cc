@@ -6,6 +6,7 @@
 #include "dialects/train/activation_ops.h"
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -16,8 +17,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerProductOps() {
-  addOperations<
+void registerProductOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/product_ops.cc.inc"
       >();

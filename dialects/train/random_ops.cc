@@ -8,6 +8,7 @@
 #include "dialects/train/collective_ops.h"
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/step_ops.h"
 #include "dialects/train/syntax.h"
 #include "dialects/train/verification.h"
@@ -20,8 +21,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerRandomOps() {
-  addOperations<
+void registerRandomOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/random_ops.cc.inc"
       >();

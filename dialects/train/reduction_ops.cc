@@ -7,6 +7,7 @@
 #include "dialects/train/elementwise_ops.h"
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/shape_ops.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/Sequence.h"
@@ -19,8 +20,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerReductionOps() {
-  addOperations<
+void registerReductionOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/reduction_ops.cc.inc"
       >();

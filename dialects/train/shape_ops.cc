@@ -5,6 +5,7 @@
 
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/Sequence.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -16,8 +17,8 @@ namespace stepc::train {
 
 using namespace mlir;
 
-void TrainDialect::registerShapeOps() {
-  addOperations<
+void registerShapeOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/shape_ops.cc.inc"
       >();

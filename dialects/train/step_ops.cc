@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "dialects/train/registration.h"
 #include "dialects/train/syntax.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/DenseMap.h"
@@ -62,8 +63,8 @@ void printStateType(OpAsmPrinter& printer, Operation*, TypeAttr type, Attribute 
 
 namespace stepc::train {
 
-void TrainDialect::registerStepOps() {
-  addOperations<
+void registerStepOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/step_ops.cc.inc"
       >();
@@ -119,7 +120,7 @@ SmallVector<MeshAxis> meshOf(Operation* op) {
     // A verifier may ask before the mesh itself has been verified.
     if (mesh.getNamesAttr() && mesh.getSizesAttr()) {
       for (auto [name, size] : llvm::zip(mesh.getNames(), mesh.getSizes())) {
-        if (auto text = dyn_cast<StringAttr>(name)) axes.push_back({text, size});
+        if (auto text = dyn_cast<StringAttr>(name); text && size > 0) axes.push_back({text, size});
       }
     }
   }
@@ -168,7 +169,19 @@ LogicalResult MeshOp::verify() {
 
 // train.state, train.read and train.commit
 
+RankedTensorType pieceType(ShapedType whole, int64_t ranks) {
+  return RankedTensorType::get(pieceSize(whole.getNumElements(), ranks), whole.getElementType());
+}
+
+RankedTensorType StateOp::getHeldType() {
+  return getSharded() ? pieceType(getType(), axisSize(*this, kDataAxis).value_or(1)) : getType();
+}
+
 LogicalResult StateOp::verify() {
+  if (getSharded() && getKind() != StateKind::Optimizer) {
+    return emitOpError() << "is a " << stringifyStateKind(getKind())
+                         << ", but only optimizer state can be sharded";
+  }
   Type element = getType().getElementType();
   if (getKind() == StateKind::Parameter && !isa<FloatType>(element)) {
     return emitOpError() << "is a parameter, so it must hold floats, not " << element;
@@ -184,12 +197,13 @@ LogicalResult verifyStateUse(Operation* op, FlatSymbolRefAttr name, ShapedType t
                              SymbolTableCollection& symbols) {
   auto state = symbols.lookupNearestSymbolFrom<StateOp>(op, name);
   if (!state) return op->emitOpError() << name << " is not a state";
-  if (state.getType().getShape() == type.getShape() &&
-      state.getType().getElementType() == type.getElementType()) {
+  RankedTensorType held = state.getHeldType();
+  if (held.getShape() == type.getShape() && held.getElementType() == type.getElementType()) {
     return success();
   }
   InFlightDiagnostic error = op->emitOpError() << "uses " << name << " as " << type;
-  error.attachNote(state.getLoc()) << "it is declared as " << state.getType();
+  error.attachNote(state.getLoc())
+      << (state.getSharded() ? "it is sharded into pieces of " : "it is declared as ") << held;
   return error;
 }
 
@@ -219,6 +233,16 @@ LogicalResult verifyInputNames(Operation* op, ArrayAttr names, Block& body) {
 void StepOp::getAsmBlockArgumentNames(Region& region, OpAsmSetValueNameFn setName) {
   nameInputs(getInputNames(), region, setName);
 }
+
+LogicalResult verifyStage(Operation* op, std::optional<int64_t> stage) {
+  if (!stage) return success();
+  if (failed(verifyMeshAxis(op, kStageAxis))) return failure();
+  int64_t stages = axisSize(op, kStageAxis).value_or(1);
+  if (*stage >= 0 && *stage < stages) return success();
+  return op->emitOpError() << "is stage " << *stage << ", but the mesh has " << stages << " stages";
+}
+
+LogicalResult StepOp::verify() { return verifyStage(*this, getStage()); }
 
 LogicalResult StepOp::verifyRegions() {
   if (failed(verifyInputNames(*this, getInputNames(), *getBody()))) return failure();

@@ -12,6 +12,12 @@ namespace stepc::train {
 
 /// The mesh axis that the batch is split along.
 inline constexpr llvm::StringLiteral kDataAxis = "data";
+/// The mesh axis that a pipeline's stages are arranged along.
+inline constexpr llvm::StringLiteral kStageAxis = "stage";
+
+/// The elements in each rank's piece of a tensor: see `train.shard`.
+inline int64_t pieceSize(int64_t elements, int64_t ranks) { return (elements + ranks - 1) / ranks; }
+mlir::RankedTensorType pieceType(mlir::ShapedType whole, int64_t ranks);
 
 struct MeshAxis {
   llvm::StringRef name;
@@ -28,7 +34,11 @@ std::optional<int64_t> axisSize(mlir::Operation* op, llvm::StringRef axis);
 /// Fails with an error at `op` unless the mesh has the axis.
 llvm::LogicalResult verifyMeshAxis(mlir::Operation* op, llvm::StringRef axis);
 
-/// Fails with an error at `op` unless `name` is a state with the shape and elements of `type`.
+/// Fails with an error at `op` unless the stage, if there is one, is a position in the mesh.
+llvm::LogicalResult verifyStage(mlir::Operation* op, std::optional<int64_t> stage);
+
+/// Fails with an error at `op` unless `name` is a state, and what a rank holds of it has the shape
+/// and elements of `type`.
 llvm::LogicalResult verifyStateUse(mlir::Operation* op, mlir::FlatSymbolRefAttr name,
                                    mlir::ShapedType type, mlir::SymbolTableCollection& symbols);
 

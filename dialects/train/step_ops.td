@@ -28,14 +28,25 @@ def Train_StateOp : Train_Op<"state", [Symbol, HasParent<"::mlir::ModuleOp">]> {
     A `parameter` is trained, and `optimizer` state goes with it. A `buffer` is any other part of the
     model. A `setting`, such as a learning rate or a seed, is the caller's to change between steps.
 
+    Optimizer state may be `sharded` along the data axis. Its type and initial value are still the
+    whole tensor's, but a rank holds, reads and commits only its piece: see `train.shard`. The step
+    may leave anything in the part of a piece that is past the tensor's end.
+
     ```mlir
     train.state parameter @w : tensor<4x8xf32> = #train.normal<0.02>
     train.state setting @rate : tensor<f32> = dense<0.01>
+    train.state optimizer @m : tensor<4x8xf32> = dense<0.0> sharded
     ```
   }];
   let arguments = (ins Train_StateKind:$kind, SymbolNameAttr:$sym_name,
-                       TypeAttrOf<Train_Tensor>:$type, OptionalAttr<AnyAttr>:$initial);
-  let assemblyFormat = "$kind $sym_name custom<StateType>($type, $initial) attr-dict";
+                       TypeAttrOf<Train_Tensor>:$type, OptionalAttr<AnyAttr>:$initial,
+                       UnitAttr:$sharded);
+  let assemblyFormat =
+      "$kind $sym_name custom<StateType>($type, $initial) (`sharded` $sharded^)? attr-dict";
+  let extraClassDeclaration = [{
+    /// The type of what one rank holds: a piece if the state is sharded, or else the whole.
+    ::mlir::RankedTensorType getHeldType();
+  }];
   let hasVerifier = 1;
 }
 
@@ -47,6 +58,10 @@ def Train_StepOp : Train_Op<"step", [
     The arguments are this rank's share of the batch, and the caller knows them by their names. The
     first result is the loss, if it is a floating-point scalar.
 
+    A pipeline has one step for each position along the axis `stage`, and a rank runs that of its
+    own. All have the same inputs and result types. A stage holds the states that its step reads or
+    commits.
+
     ```mlir
     train.step @train(%x: tensor<8x4xf32>) {
       ...
@@ -54,9 +69,13 @@ def Train_StepOp : Train_Op<"step", [
     }
     ```
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, StrArrayAttr:$input_names);
+  let arguments = (ins SymbolNameAttr:$sym_name, StrArrayAttr:$input_names,
+                       OptionalAttr<Train_IntAttr>:$stage);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "$sym_name `` custom<NamedInputs>($input_names, $region) attr-dict";
+  let assemblyFormat = [{
+    $sym_name (`stage` $stage^ ` `)? `` custom<NamedInputs>($input_names, $region) attr-dict
+  }];
+  let hasVerifier = 1;
   let hasRegionVerifier = 1;
 }
 

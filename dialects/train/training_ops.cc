@@ -7,6 +7,7 @@
 
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/verification.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -35,8 +36,8 @@ void printSharedTypes(OpAsmPrinter& printer, Operation*, TypeRange operands, Typ
 
 namespace stepc::train {
 
-void TrainDialect::registerTrainingOps() {
-  addOperations<
+void registerTrainingOps(TrainDialect& dialect) {
+  dialect.addOperations<
 #define GET_OP_LIST
 #include "dialects/train/training_ops.cc.inc"
       >();
