@@ -103,6 +103,10 @@ Error setCombine(PipelineOptions& options, StringRef value) {
   return Error::success();
 }
 
+Error setSchedule(PipelineOptions& options, StringRef value) {
+  return choose(options.schedule, value, {"1f1b", "f-then-b"});
+}
+
 Error setLink(PipelineOptions& options, StringRef value) {
   llvm::Expected<LinkProfile> profile = LinkProfile::load(value);
   if (!profile) return profile.takeError();
@@ -111,6 +115,7 @@ Error setLink(PipelineOptions& options, StringRef value) {
 }
 
 constexpr int64_t kMaxCount = 1 << 20;
+constexpr int64_t kMaxStages = 1 << 10;
 constexpr int64_t kMaxBytes = int64_t{1} << 48;
 
 constexpr int64_t kMaxInterval = std::numeric_limits<int32_t>::max();
@@ -130,6 +135,11 @@ constexpr OptionInfo kOptions[] = {
      setCount<1, kMaxCount, &PipelineOptions::accumulate>},
     {"combine", "HOW", "How the shares' losses combine: whole-batch (default) or average",
      setCombine},
+    {"stages", "N", "Cut the model into this many pipeline stages, which must divide the ranks",
+     setCount<1, kMaxStages, &PipelineOptions::stages>},
+    {"schedule", "NAME", "The order of a stage's work: 1f1b (default) or f-then-b", setSchedule},
+    {"shard-optimizer", "", "Divide the optimizer's state and work among the data ranks",
+     setSwitch<&PipelineOptions::shardOptimizer>},
     {"bucket-bytes", "N", "Cut gradient buckets at this size instead of by the link",
      setCount<1, kMaxBytes, &PipelineOptions::bucketBytes>},
     {"bucket-count", "N", "Cut gradient buckets at this many gradients instead of by the link",
@@ -190,10 +200,11 @@ Error setOption(PipelineOptions& options, StringRef name, StringRef value) {
 }
 
 std::string fingerprint(const PipelineOptions& options) {
-  const auto& [sm, tf32, amp, fp8, ranks, accumulate, combine, bucketBytes, bucketCount, link,
-               disabled] = options;
-  return llvm::formatv("{0} {1} {2} {3} {4} {5} {6} {7} {8} {9} {10}", sm, tf32, fingerprint(amp),
-                       fingerprint(fp8), ranks, accumulate, static_cast<int>(combine), bucketBytes,
+  const auto& [sm, tf32, amp, fp8, ranks, accumulate, combine, stages, schedule, shardOptimizer,
+               bucketBytes, bucketCount, link, disabled] = options;
+  return llvm::formatv("{0} {1} {2} {3} {4} {5} {6} {7} {8} {9} {10} {11} {12} {13}", sm, tf32,
+                       fingerprint(amp), fingerprint(fp8), ranks, accumulate,
+                       static_cast<int>(combine), stages, schedule, shardOptimizer, bucketBytes,
                        bucketCount, link, llvm::join(disabled, ","));
 }
 

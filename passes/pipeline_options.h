@@ -54,6 +54,10 @@ struct PipelineOptions {
   int64_t ranks = 0;
   int64_t accumulate = 1;
   Combine combine = Combine::WholeBatch;
+  int64_t stages = 1;
+  /// The order of a stage's forward and backward passes: "1f1b" or "f-then-b".
+  std::string schedule = "1f1b";
+  bool shardOptimizer = false;
   /// See `fuse-allreduce`.
   int64_t bucketBytes = 0;
   int64_t bucketCount = 0;
