@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "compiler/command_summary.h"
 #include "dialects/exec/access.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -69,7 +70,7 @@ class CommandWriter {
         writeProgram(*loop.getBody(), loop.getCount());
         continue;
       }
-      location_ = positions_.numberOf(op.getLoc());
+      op_ = &op;
       TypeSwitch<Operation*>(&op)
           .Case<exec::AllreduceOp, exec::CoalesceTensorOp, exec::CopyOp, exec::MatmulOp,
                 exec::ReportFaultOp, exec::WaitOp>([&](auto command) { write(command); })
@@ -91,7 +92,11 @@ class CommandWriter {
   template <typename Action>
   Action& add() {
     auto& command = current_->commands.emplace_back(std::make_unique<artifact::CommandT>());
-    command->location = location_;
+    command->location = positions_.numberOf(op_->getLoc());
+    auto [label, work] = summarize(op_, positions_, symbols_);
+    command->label = std::move(label);
+    command->flops = work.flops;
+    command->bytes = work.bytes;
     command->action.Set(Action());
     return *static_cast<Action*>(command->action.value);
   }
@@ -231,7 +236,9 @@ class CommandWriter {
   DenseMap<Attribute, int64_t> constants_;
   DenseMap<Value, int32_t> completions_;
   std::unique_ptr<artifact::ProgramT> current_ = std::make_unique<artifact::ProgramT>();
-  int location_ = -1;
+  SymbolTableCollection symbols_;
+  /// The op that is being written.
+  Operation* op_ = nullptr;
 };
 
 }  // namespace

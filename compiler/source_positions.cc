@@ -24,6 +24,7 @@ SourcePositions::SourcePositions(ModuleOp module) {
     // Ops that share a position here may not in the source that next hits the cache.
     op->setLoc(OpaqueLoc::get(table_.size(), TypeID::get<Operation>(), op->getLoc()));
     add(op->getLoc());
+    opNames_[op->getLoc()] = op->getName().stripDialect();
     if (auto checks = op->getAttrOfType<ArrayAttr>("checks")) {
       checks.walk([&](train::CheckAttr check) { add(check.getLocation()); });
     }

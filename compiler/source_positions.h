@@ -23,10 +23,13 @@ class SourcePositions {
 
   /// -1 if the location is not from the source.
   int numberOf(mlir::Location location) const;
+  /// The source's op at that location, without its dialect; or nothing.
+  llvm::StringRef opNameAt(mlir::Location location) const { return opNames_.lookup(location); }
   const std::vector<std::string>& table() const { return table_; }
 
  private:
   llvm::DenseMap<mlir::Location, int> numbers_;
+  llvm::DenseMap<mlir::Location, llvm::StringRef> opNames_;
   std::vector<std::string> table_;
 };
 

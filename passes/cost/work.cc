@@ -12,9 +12,6 @@ using namespace mlir;
 
 namespace {
 
-/// A matrix product keeps two fused multiply-adds busy where other code manages one addition.
-constexpr double kFlopsPerAddition = 4;
-
 double productFlops(Value lhs, Value result) {
   return 2.0 * static_cast<double>(elementCount(result)) * static_cast<double>(shapeOf(lhs).back());
 }

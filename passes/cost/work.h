@@ -8,6 +8,9 @@
 
 namespace stepc {
 
+/// A matrix product keeps two fused multiply-adds busy where other code manages one addition.
+constexpr double kFlopsPerAddition = 4;
+
 struct Work {
   /// Operations of a matrix product, or other arithmetic that would take as long.
   double flops = 0;

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from stepc.errors import Error, StepWarning
 from stepc.precision import AMP, FP8
+from stepc.profile import Profile
 
 if TYPE_CHECKING:
     from stepc.torch import Step, compile
@@ -18,4 +19,4 @@ else:
         return getattr(stepc.torch, name)
 
 
-__all__ = ["AMP", "FP8", "Error", "Step", "StepWarning", "compile"]
+__all__ = ["AMP", "FP8", "Error", "Profile", "Step", "StepWarning", "compile"]

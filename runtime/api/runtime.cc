@@ -43,6 +43,11 @@ struct stepc_executor {
   std::unique_ptr<stepc::Executor> impl;
 };
 
+struct stepc_profile {
+  std::string table;
+  std::string trace;
+};
+
 namespace stepc {
 namespace {
 
@@ -272,6 +277,28 @@ stepc_error* stepc_executor_synchronize(stepc_executor* executor) {
 
 stepc_error* stepc_executor_poll(stepc_executor* executor) {
   return with(executor, "executor", [](Executor& impl) { return impl.poll(); });
+}
+
+stepc_error* stepc_executor_start_profile(stepc_executor* executor) {
+  return with(executor, "executor", [](Executor& impl) { return impl.startProfile(); });
+}
+
+stepc_error* stepc_executor_finish_profile(stepc_executor* executor, stepc_profile** profile) {
+  return create(profile, [&]() -> absl::StatusOr<stepc_profile> {
+    STEPC_RETURN_IF_ERROR(checkNotNull(executor, "executor"));
+    STEPC_ASSIGN_OR_RETURN(Profile finished, executor->impl->finishProfile());
+    return stepc_profile{toTable(finished), toChromeTrace(finished)};
+  });
+}
+
+void stepc_profile_destroy(stepc_profile* profile) { delete profile; }
+
+const char* stepc_profile_table(const stepc_profile* profile) {
+  return profile ? profile->table.c_str() : "";
+}
+
+const char* stepc_profile_trace(const stepc_profile* profile) {
+  return profile ? profile->trace.c_str() : "{}";
 }
 
 stepc_buffer stepc_executor_input(const stepc_executor* executor, size_t index) {

@@ -41,7 +41,17 @@ class CpuStep final : public DeviceStep {
     return buildPrograms();
   }
 
-  absl::Status run(const StepBuffers& buffers) override {
+  absl::Status run(const StepBuffers& buffers) override { return runSchedule(buffers, nullptr); }
+
+  absl::Status runRecording(const StepBuffers& buffers, Recorder& recorder) override {
+    recorder.stepBegan(recorder.now());
+    return runSchedule(buffers, &recorder);
+  }
+
+  size_t workspaceBytes() const override { return scratch_.size(); }
+
+ private:
+  absl::Status runSchedule(const StepBuffers& buffers, Recorder* recorder) {
     const Buffer arena{arena_.data(), arena_.size()};
     const Buffer constants{constants_.data(), constants_.size()};
     Frame frame;
@@ -56,16 +66,17 @@ class CpuStep final : public DeviceStep {
 
     for (const artifact::Task& task : context_.artifact.schedule) {
       frame.task = task;
-      for (const auto& command : programs_[task.program()]) {
-        STEPC_RETURN_IF_ERROR(command->run(frame));
+      const auto& commands = programs_[task.program()];
+      for (size_t i = 0; i < commands.size(); ++i) {
+        STEPC_RETURN_IF_ERROR(commands[i]->run(frame));
+        if (!recorder) continue;
+        recorder->commandEnded(*context_.artifact.programs[task.program()]->commands[i], task,
+                               recorder->now());
       }
     }
     return frame.fault;
   }
 
-  size_t workspaceBytes() const override { return scratch_.size(); }
-
- private:
   absl::Status buildPrograms() {
     const artifact::ArtifactT& artifact = context_.artifact;
     CommandBuilder builder(context_, kernels_, *pool_);

@@ -90,6 +90,10 @@ class CudaStep final : public DeviceStep {
     return collectives_.fail(withPlan(status));
   }
 
+  absl::Status runRecording(const StepBuffers& buffers, Recorder& recorder) override {
+    return absl::UnimplementedError("a GPU's steps cannot be profiled");
+  }
+
   absl::Status synchronize() override {
     Gpu::Current current(gpu_);
     STEPC_RETURN_IF_ERROR(awaitWork());

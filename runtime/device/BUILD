@@ -11,6 +11,7 @@ cc_library(
         "//runtime:header",
         "//runtime/artifact",
         "//runtime/collectives",
+        "//runtime/profile",
         "//runtime/support",
         "@toolchain//:absl",
         "@toolchain//:xxhash",

@@ -9,6 +9,7 @@
 #include "runtime/artifact/artifact_generated.h"
 #include "runtime/collectives/collective_stream.h"
 #include "runtime/include/stepc/runtime.h"
+#include "runtime/profile/recorder.h"
 
 namespace stepc {
 
@@ -45,6 +46,9 @@ class DeviceStep {
 
   /// Runs the schedule once, or starts to, on the buffers that were just prepared.
   virtual absl::Status run(const StepBuffers& buffers) = 0;
+
+  /// Runs likewise, and notes when each command ends.
+  virtual absl::Status runRecording(const StepBuffers& buffers, Recorder& recorder) = 0;
 
   /// What has gone wrong in the steps that `run` only started. The first waits for them.
   virtual absl::Status synchronize() { return absl::OkStatus(); }

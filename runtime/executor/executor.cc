@@ -120,7 +120,24 @@ absl::Status Executor::run(std::span<const Buffer> inputs, std::span<const Buffe
   STEPC_RETURN_IF_ERROR(health());
   STEPC_ASSIGN_OR_RETURN(StepBuffers buffers, bindings_.bindStep(inputs, results));
   STEPC_RETURN_IF_ERROR(step_->prepare(buffers));
-  return note(step_->run(buffers));
+  bool records = recorder_ && !recorder_->isFull();
+  return note(records ? step_->runRecording(buffers, *recorder_) : step_->run(buffers));
+}
+
+absl::Status Executor::startProfile() {
+  STEPC_RETURN_IF_ERROR(health());
+  // The ranks' clocks start together.
+  if (communicator_) STEPC_RETURN_IF_ERROR(communicator_->maximum({{0}}, timeout_).status());
+  recorder_.emplace();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Profile> Executor::finishProfile() {
+  if (!recorder_) return failedPrecondition("no profile has been started");
+  Profile::Timeline own = recorder_->timeline(*artifact_);
+  recorder_.reset();
+  STEPC_RETURN_IF_ERROR(health());
+  return Profile::gather(own, communicator_, timeout_);
 }
 
 absl::Status Executor::synchronize() {

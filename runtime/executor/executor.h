@@ -4,6 +4,7 @@
 #define STEPC_RUNTIME_EXECUTOR_EXECUTOR_H_
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "absl/status/status.h"
@@ -36,6 +37,8 @@ class Executor {
   absl::Status run(std::span<const Buffer> inputs, std::span<const Buffer> results);
   absl::Status synchronize();
   absl::Status poll();
+  absl::Status startProfile();
+  absl::StatusOr<Profile> finishProfile();
   StepBuffers ownBuffers() const { return step_->ownBuffers(); }
 
  private:
@@ -54,6 +57,7 @@ class Executor {
   Bindings bindings_;
   std::shared_ptr<Context> context_;
   std::unique_ptr<DeviceStep> step_;
+  std::optional<Recorder> recorder_;
   /// What stopped a step half way.
   absl::Status failure_;
 };

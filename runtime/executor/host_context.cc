@@ -31,6 +31,11 @@ class HostStep final : public DeviceStep {
     return step_->run(buffers);
   }
 
+  absl::Status runRecording(const StepBuffers& buffers, Recorder& recorder) override {
+    collectives_->beginStep();
+    return step_->runRecording(buffers, recorder);
+  }
+
  private:
   std::unique_ptr<CollectiveStream> collectives_;
   std::unique_ptr<DeviceStep> step_;

@@ -18,6 +18,8 @@ int main(int argc, char** argv) {
   app.add_option("--data", options.data, "Safetensors with the batches, under each input's name");
   app.add_option("--save", options.save, "Where to write the final state");
   app.add_option("--results", options.results, "Where to write the last step's results");
+  app.add_option("--profile", options.profile,
+                 "Where to write a Chrome trace of the steps after the first. Also prints a table");
   app.add_option("--steps", options.steps, "Default: one pass over the data");
   app.add_option("--threads", options.threads, "Default: OMP_NUM_THREADS, or a share of the cores");
   app.add_option("--timeout", options.timeoutSeconds,

@@ -1,5 +1,6 @@
 #include "tools/run/train.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
@@ -52,7 +53,7 @@ bool isSameFile(const std::string& a, const std::string& b) {
 /// Only the state may be saved over a file that the run reads: the one that it came from.
 absl::Status checkOutputs(const Options& options) {
   std::vector<std::string> taken = {options.artifact, options.data};
-  for (const std::string& output : {options.save, options.results}) {
+  for (const std::string& output : {options.save, options.results, options.profile}) {
     for (const std::string& other : taken) {
       if (isSameFile(output, other)) {
         return invalidArgument("will not overwrite '", output,
@@ -161,7 +162,13 @@ class Training {
     job_.catchInterrupts();
     std::optional<Progress> progress;
     if (isFirstRank() && !options_.quiet) progress.emplace(steps);
+    bool isProfiling = false;
     while (stepsDone_ < steps) {
+      // The first step touches its memory for the first time, so it is like no other.
+      if (!options_.profile.empty() && stepsDone_ == std::min<int64_t>(1, steps - 1)) {
+        STEPC_RETURN_IF_ERROR(executor_->startProfile());
+        isProfiling = true;
+      }
       batches_.copyTo(inputs_, stepsDone_, share);
       STEPC_RETURN_IF_ERROR(withContext(runStep(), "step ", stepsDone_ + 1));
       ++stepsDone_;
@@ -170,6 +177,9 @@ class Training {
       if (stop) break;
     }
     if (progress) progress->summarize();
+    if (isProfiling) {
+      STEPC_ASSIGN_OR_RETURN(profile_, executor_->finishProfile());
+    }
     return isFirstRank() && stepsDone_ > 0 ? warnIfSkipped() : absl::OkStatus();
   }
 
@@ -198,6 +208,10 @@ class Training {
   }
 
   absl::Status save() const {
+    if (profile_) {
+      if (!options_.quiet) absl::PrintF("\n%s", toTable(*profile_));
+      STEPC_RETURN_IF_ERROR(writeFileAtomically(options_.profile, toChromeTrace(*profile_)));
+    }
     // The state goes last, so that an error leaves its file as it was.
     if (!options_.results.empty()) {
       STEPC_RETURN_IF_ERROR(placedResults_.download());
@@ -231,6 +245,7 @@ class Training {
   std::shared_ptr<Context> context_;
   Placement placedStates_, placedInputs_, placedResults_;
   std::unique_ptr<Executor> executor_;
+  std::optional<Profile> profile_;
   int64_t stepsDone_ = 0;
 };
 
@@ -240,6 +255,9 @@ absl::Status train(const Options& options) {
   if (options.steps.value_or(0) < 0) return invalidArgument("--steps cannot be negative");
   if (options.steps == 0 && !options.results.empty()) {
     return invalidArgument("--results needs at least one step");
+  }
+  if (options.steps == 0 && !options.profile.empty()) {
+    return invalidArgument("--profile needs at least one step");
   }
   STEPC_ASSIGN_OR_RETURN(Seconds timeout, collectiveTimeout(options.timeoutSeconds));
   STEPC_ASSIGN_OR_RETURN(Artifact artifact, loadArtifact(options.artifact));

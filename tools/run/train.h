@@ -19,6 +19,7 @@ struct Options {
   std::string data;
   std::string save;
   std::string results;
+  std::string profile;
   std::optional<int64_t> steps;
   int threads = 0;
   double timeoutSeconds = 0;

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 from stepc.errors import Error
 from stepc.native.library import load
+from stepc.profile import Profile
 
 ALLREDUCE, BROADCAST = range(2)
 
@@ -101,6 +102,11 @@ def _library() -> ctypes.CDLL:
             "stepc_executor_run": [error, handle, *buffers, *buffers],
             "stepc_executor_synchronize": [error, handle],
             "stepc_executor_poll": [error, handle],
+            "stepc_executor_start_profile": [error, handle],
+            "stepc_executor_finish_profile": [error, handle, c_void_p],
+            "stepc_profile_destroy": [None, handle],
+            "stepc_profile_table": [c_char_p, handle],
+            "stepc_profile_trace": [c_char_p, handle],
             "stepc_executor_input": [_Buffer, handle, c_size_t],
             "stepc_executor_result": [_Buffer, handle, c_size_t],
         },
@@ -281,6 +287,19 @@ class Executor:
     def poll(self) -> None:
         """Raises the same for the steps that have finished, without waiting."""
         _check(_library().stepc_executor_poll(self._handle))
+
+    def start_profile(self) -> None:
+        _check(_library().stepc_executor_start_profile(self._handle), self._communicator)
+
+    def finish_profile(self) -> Profile:
+        library, handle = _library(), c_void_p()
+        error = library.stepc_executor_finish_profile(self._handle, ctypes.byref(handle))
+        _check(error, self._communicator)
+        try:
+            table = library.stepc_profile_table(handle).decode(errors="replace")
+            return Profile(table, library.stepc_profile_trace(handle))
+        finally:
+            library.stepc_profile_destroy(handle)
 
     def input_address(self, index: int) -> int:
         """Where a GPU's step reads an input. Passing this to `run` saves a copy."""

@@ -5,6 +5,7 @@ import functools
 import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import torch
@@ -14,6 +15,7 @@ from stepc.errors import Error, warn
 from stepc.files import write_atomically
 from stepc.native import compiler
 from stepc.precision import AMP, FP8, as_amp, as_fp8
+from stepc.profile import Profile
 from stepc.torch import devices, optimizers
 from stepc.torch.batch import Batch, as_arguments, positional_names
 from stepc.torch.binding import Binding
@@ -88,6 +90,19 @@ class Step:
             for result, dtype in zip(results, program.result_dtypes, strict=True)
         )
         return loss, program.extras.build(iter(extras))
+
+    def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
+        """Takes a step, as a call does, and gives the time of each of its commands on all ranks."""
+        inputs = self._objective.batch.tensors(args, kwargs, self._device)
+        executor = self._variant_for(inputs).executable.executor
+        executor.start_profile()
+        try:
+            self(*args, **kwargs)
+        except Error:
+            with suppress(Error):
+                executor.finish_profile()
+            raise
+        return executor.finish_profile()
 
     def synchronize(self) -> None:
         """Waits for a GPU's steps, and raises the first fault among them."""

@@ -190,6 +190,17 @@ stepc_error* stepc_executor_synchronize(stepc_executor* executor);
 /* Reports the same of the steps that have finished, and does not wait. */
 stepc_error* stepc_executor_poll(stepc_executor* executor);
 
+/* Times each command of the steps between these two calls, up to about 100,000 commands. Both are
+ * collective, and every rank gets the profile of all. Such steps allocate. */
+typedef struct stepc_profile stepc_profile;
+stepc_error* stepc_executor_start_profile(stepc_executor* executor);
+stepc_error* stepc_executor_finish_profile(stepc_executor* executor, stepc_profile** profile);
+void stepc_profile_destroy(stepc_profile* profile);
+
+/* A table for people, and a Chrome trace in JSON. Each lives as long as the profile. */
+const char* stepc_profile_table(const stepc_profile* profile);
+const char* stepc_profile_trace(const stepc_profile* profile);
+
 /* On a GPU, where the step itself reads an input and writes a result. stepc_executor_run copies
  * between these and the caller's buffers, unless it is given these. Otherwise `data` is null. */
 stepc_buffer stepc_executor_input(const stepc_executor* executor, size_t index);
