@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "nlohmann/json.hpp"
+#include "runtime/artifact/stage.h"
 #include "runtime/artifact/tensors.h"
 
 namespace stepc {
@@ -16,19 +17,24 @@ Json toJson(const artifact::TensorT& tensor) {
       {"name", tensor.name}, {"type", artifact::typeName(tensor.type)}, {"shape", tensor.shape}};
 }
 
-Json toJson(const artifact::StateT& state) {
+Json toJson(const artifact::StateT& state, int stageCount) {
   Json json = toJson(*state.tensor);
   json["kind"] = absl::AsciiStrToLower(EnumNameStateKind(state.kind));
   json["written"] = state.written;
   json["initialized"] = state.initializer.type != artifact::Initializer::NONE;
+  json["stages"] = state.stages;
+  for (int stage = 0; state.stages.empty() && stage < stageCount; ++stage) {
+    json["stages"].push_back(stage);
+  }
+  json["sharded"] = state.sharded;
   return json;
 }
 
 Json toJson(const artifact::MeshAxisT& axis) { return {{"name", axis.name}, {"size", axis.size}}; }
 
-Json toArray(const auto& table) {
+Json toArray(const auto& table, const auto&... context) {
   Json array = Json::array();
-  for (const auto& entry : table) array.push_back(toJson(*entry));
+  for (const auto& entry : table) array.push_back(toJson(*entry, context...));
   return array;
 }
 
@@ -37,7 +43,8 @@ Json toArray(const auto& table) {
 std::string describe(const artifact::ArtifactT& artifact) {
   Json report = Json::parse(artifact.report, nullptr, /*allow_exceptions=*/false);
   Json json = {{"target", artifact.target->name},
-               {"states", toArray(artifact.states)},
+               {"stages", artifact::stageCount(artifact)},
+               {"states", toArray(artifact.states, artifact::stageCount(artifact))},
                {"inputs", toArray(artifact.inputs)},
                {"results", toArray(artifact.results)},
                {"mesh", toArray(artifact.mesh)},

@@ -3,6 +3,8 @@
 #ifndef STEPC_RUNTIME_ARTIFACT_ACTIONS_H_
 #define STEPC_RUNTIME_ARTIFACT_ACTIONS_H_
 
+#include <cstdint>
+
 #include "runtime/artifact/artifact_generated.h"
 
 namespace stepc::artifact {
@@ -25,10 +27,29 @@ auto visit(const ActionUnion& action, Visitor&& visitor) {
       return visitor(*action.AsWait());
     case Action::ReportFault:
       return visitor(*action.AsReportFault());
+    case Action::Send:
+      return visitor(*action.AsSend());
+    case Action::Receive:
+      return visitor(*action.AsReceive());
+    case Action::ReduceScatter:
+      return visitor(*action.AsReduceScatter());
+    case Action::AllGather:
+      return visitor(*action.AsAllGather());
+    case Action::Shard:
+      return visitor(*action.AsShard());
     case Action::NONE:
       break;
   }
   __builtin_unreachable();
+}
+
+/// The completion that an action takes or waits for in `task`.
+template <typename Kind>
+int64_t completionIn(const Task& task, const Kind& action) {
+  if constexpr (requires { action.per_slot; }) {
+    if (action.per_slot) return int64_t{action.completion} + task.slot();
+  }
+  return action.completion;
 }
 
 /// How far past the start of its buffer an address lies in `task`.

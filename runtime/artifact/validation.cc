@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -9,7 +10,11 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "runtime/artifact/actions.h"
+#include "runtime/artifact/communication.h"
 #include "runtime/artifact/matmul.h"
+#include "runtime/artifact/mesh.h"
+#include "runtime/artifact/rehearsal.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/artifact/tensors.h"
 #include "runtime/support/status.h"
 
@@ -104,6 +109,30 @@ absl::Status checkTables(const ArtifactT& artifact) {
   return absl::OkStatus();
 }
 
+absl::Status checkStages(const ArtifactT& artifact) {
+  int stages = stageCount(artifact);
+  if (!artifact.stage_arena_bytes.empty() && coordinateOf(artifact, 0, kStageAxis).size != stages) {
+    return invalidArgument("the mesh has no axis '", kStageAxis, "' of size ", stages);
+  }
+  for (int64_t bytes : artifact.stage_arena_bytes) {
+    if (bytes >= 0 && bytes <= artifact.arena_bytes) continue;
+    return invalidArgument("no stage can have an arena of ", bytes, " bytes");
+  }
+  for (const auto& state : artifact.states) {
+    for (int stage : state->stages) STEPC_RETURN_IF_ERROR(checkIndex(stage, stages, "stage"));
+    if (std::ranges::adjacent_find(state->stages, std::greater_equal()) != state->stages.end()) {
+      return invalidArgument("the stages of '", state->tensor->name, "' do not ascend");
+    }
+  }
+  for (const auto& program : artifact.programs) {
+    STEPC_RETURN_IF_ERROR(checkIndex(program->stage, stages, "stage"));
+  }
+  for (const Task& task : artifact.schedule) {
+    STEPC_RETURN_IF_ERROR(checkIndex(task.program(), artifact.programs.size(), "program"));
+  }
+  return absl::OkStatus();
+}
+
 /// From a matrix's first element to the end of its last, in a product that passed checkMatmul.
 Wide bytesSpanned(const MatmulT& matmul, const MatrixT& matrix, int64_t rows, int64_t columns,
                   ElementType type) {
@@ -119,23 +148,23 @@ Wide bytesSpanned(const MatmulT& matmul, const MatrixT& matrix, int64_t rows, in
 
 enum class Access { kRead, kWrite };
 
-/// Checks commands in the order in which a step runs them.
+/// Checks a stage's commands in the order in which a step runs them.
 class CommandChecker {
  public:
-  explicit CommandChecker(const ArtifactT& artifact) : artifact_(artifact) {}
+  explicit CommandChecker(const Stage& stage) : stage_(stage), artifact_(stage.artifact()) {}
 
-  absl::Status checkTask(const Task& task) {
-    STEPC_RETURN_IF_ERROR(checkIndex(task.program(), artifact_.programs.size(), "program"));
-    task_ = task;
-    const auto& commands = artifact_.programs[task.program()]->commands;
-    for (size_t i = 0; i < commands.size(); ++i) {
-      STEPC_RETURN_IF_ERROR(
-          withContext(checkCommand(*commands[i]), "command ", i, " of program ", task.program()));
+  absl::Status check() {
+    for (const Task& task : stage_.tasks()) {
+      task_ = task;
+      const auto& commands = artifact_.programs[task.program()]->commands;
+      for (size_t i = 0; i < commands.size(); ++i) {
+        STEPC_RETURN_IF_ERROR(
+            withContext(checkCommand(*commands[i]), "command ", i, " of program ", task.program()));
+      }
     }
-    return absl::OkStatus();
+    if (inFlight_.empty()) return absl::OkStatus();
+    return invalidArgument("a collective is never waited for");
   }
-
-  bool anyInFlight() const { return !inFlight_.empty(); }
 
   absl::Status operator()(const LaunchT& launch) const {
     STEPC_RETURN_IF_ERROR(checkIndex(launch.kernel, artifact_.kernels.size(), "kernel"));
@@ -176,20 +205,30 @@ class CommandChecker {
   }
 
   absl::Status operator()(const AllreduceT& allreduce) {
-    STEPC_RETURN_IF_ERROR(checkEnum(allreduce.type, "element type"));
     STEPC_RETURN_IF_ERROR(checkEnum(allreduce.reduction, "reduction"));
-    STEPC_RETURN_IF_ERROR(checkIndex(allreduce.axis, artifact_.mesh.size(), "mesh axis"));
-    STEPC_RETURN_IF_ERROR(checkIndex(allreduce.completion, artifact_.completions, "completion"));
-    if (!inFlight_.insert(allreduce.completion).second) {
-      return invalidArgument("completion ", allreduce.completion, " is in use");
-    }
-    Wide bytes = Wide{allreduce.count} * elementBytes(allreduce.type);
-    return checkRange(*allreduce.buffer, bytes, Access::kWrite);
+    STEPC_RETURN_IF_ERROR(start(allreduce));
+    return checkElements(*allreduce.buffer, allreduce.type, allreduce.count, Access::kWrite);
+  }
+
+  absl::Status operator()(const SendT& send) { return checkMessage(send, Access::kRead); }
+  absl::Status operator()(const ReceiveT& receive) { return checkMessage(receive, Access::kWrite); }
+
+  absl::Status operator()(const ReduceScatterT& scatter) {
+    STEPC_RETURN_IF_ERROR(checkEnum(scatter.reduction, "reduction"));
+    return checkParts(scatter, Written::kPiece);
+  }
+
+  absl::Status operator()(const AllGatherT& gather) { return checkParts(gather, Written::kWhole); }
+
+  absl::Status operator()(const ShardT& shard) const {
+    STEPC_RETURN_IF_ERROR(checkTypeAndAxis(shard));
+    return checkPart({*shard.whole, *shard.piece, shard.count}, shard, Written::kPiece);
   }
 
   absl::Status operator()(const WaitT& wait) {
-    if (inFlight_.erase(wait.completion) == 1) return absl::OkStatus();
-    return invalidArgument("no collective holds completion ", wait.completion);
+    int64_t completion = completionIn(task_, wait);
+    if (inFlight_.erase(completion) == 1) return absl::OkStatus();
+    return invalidArgument("no collective holds completion ", completion);
   }
 
   absl::Status operator()(const ReportFaultT& report) const {
@@ -205,6 +244,53 @@ class CommandChecker {
     bool writable;
   };
 
+  enum class Written { kWhole, kPiece };
+
+  absl::Status checkTypeAndAxis(const auto& action) const {
+    STEPC_RETURN_IF_ERROR(checkEnum(action.type, "element type"));
+    return checkIndex(action.axis, artifact_.mesh.size(), "mesh axis");
+  }
+
+  absl::Status start(const Communicating auto& action) {
+    STEPC_RETURN_IF_ERROR(checkTypeAndAxis(action));
+    int64_t completion = completionIn(task_, action);
+    STEPC_RETURN_IF_ERROR(checkIndex(completion, artifact_.completions, "completion"));
+    if (inFlight_.insert(completion).second) return absl::OkStatus();
+    return invalidArgument("completion ", completion, " is in use");
+  }
+
+  absl::Status checkMessage(const auto& message, Access access) {
+    STEPC_RETURN_IF_ERROR(start(message));
+    STEPC_RETURN_IF_ERROR(checkIndex(message.peer, stageCount(artifact_), "stage"));
+    if (message.axis != findAxis(artifact_, kStageAxis) || message.peer == stage_.index()) {
+      return invalidArgument("a message must go from one stage to another");
+    }
+    return checkElements(*message.buffer, message.type, message.count, access);
+  }
+
+  absl::Status checkParts(const auto& collective, Written written) {
+    STEPC_RETURN_IF_ERROR(start(collective));
+    Wide total = 0;
+    for (const Part& part : collective.parts) {
+      STEPC_RETURN_IF_ERROR(checkPart(part, collective, written));
+      total += part.count();
+    }
+    return total <= INT64_MAX ? absl::OkStatus() : invalidArgument("its parts are too large");
+  }
+
+  absl::Status checkPart(const Part& part, const auto& action, Written written) const {
+    auto access = [&](Written side) { return side == written ? Access::kWrite : Access::kRead; };
+    STEPC_RETURN_IF_ERROR(
+        checkElements(part.whole(), action.type, part.count(), access(Written::kWhole)));
+    Piece piece = pieceOf(part.count(), artifact_.mesh[action.axis]->size, 0);
+    return checkElements(part.piece(), action.type, piece.size, access(Written::kPiece));
+  }
+
+  absl::Status checkElements(const Address& address, ElementType type, int64_t count,
+                             Access access) const {
+    return checkRange(address, Wide{count} * elementBytes(type), access);
+  }
+
   absl::Status checkCommand(const CommandT& command) {
     STEPC_RETURN_IF_ERROR(checkLocation(command.location, artifact_));
     if (!command.action.value) return invalidArgument("its kind is unknown");
@@ -216,10 +302,10 @@ class CommandChecker {
     switch (address.space()) {
       case Space::Arena:
         if (index != 0) break;
-        return Region{artifact_.arena_bytes, true};
+        return Region{stage_.arenaBytes(), true};
       case Space::State:
-        if (index >= artifact_.states.size()) break;
-        return Region{byteSize(*artifact_.states[index]->tensor), artifact_.states[index]->written};
+        if (index >= artifact_.states.size() || !stage_.holds(*artifact_.states[index])) break;
+        return Region{stage_.bytesOf(*artifact_.states[index]), artifact_.states[index]->written};
       case Space::Input:
         if (index >= artifact_.inputs.size()) break;
         return Region{byteSize(*artifact_.inputs[index]), false};
@@ -249,19 +335,21 @@ class CommandChecker {
     return absl::OkStatus();
   }
 
+  const Stage& stage_;
   const ArtifactT& artifact_;
   Task task_;
-  absl::flat_hash_set<int> inFlight_;
+  absl::flat_hash_set<int64_t> inFlight_;
 };
 
 }  // namespace
 
 absl::Status validate(const ArtifactT& artifact) {
   STEPC_RETURN_IF_ERROR(checkTables(artifact));
-  CommandChecker checker(artifact);
-  for (const Task& task : artifact.schedule) STEPC_RETURN_IF_ERROR(checker.checkTask(task));
-  if (checker.anyInFlight()) return invalidArgument("a collective is never waited for");
-  return absl::OkStatus();
+  STEPC_RETURN_IF_ERROR(checkStages(artifact));
+  for (int stage = 0; stage < stageCount(artifact); ++stage) {
+    STEPC_RETURN_IF_ERROR(CommandChecker(Stage(artifact, stage)).check());
+  }
+  return stageCount(artifact) > 1 ? rehearse(artifact).status() : absl::OkStatus();
 }
 
 }  // namespace stepc::artifact

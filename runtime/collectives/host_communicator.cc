@@ -30,7 +30,9 @@ class HostCommunicator final : public Communicator {
                              .axis = group.axis,
                              .ticket = ticket,
                              .buffer = collective.buffer,
-                             .count = collective.count};
+                             .count = collective.count,
+                             .peer = 0,
+                             .tag = 0};
     return toStatus(host_.start(host_.user, &request));
   }
 

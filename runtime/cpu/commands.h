@@ -61,6 +61,7 @@ class CommandBuilder {
   Result build(const artifact::CopyT& copy);
   Result build(const artifact::ZeroT& zero);
   Result build(const artifact::AllreduceT& allreduce);
+  Result build(const auto&) { return absl::UnimplementedError("this command cannot run yet"); }
   Result build(const artifact::WaitT& wait);
   Result build(const artifact::ReportFaultT& report);
 

@@ -50,6 +50,9 @@ class Commands {
   absl::Status issue(const artifact::CopyT& copy, Cursor& at);
   absl::Status issue(const artifact::ZeroT& zero, Cursor& at);
   absl::Status issue(const artifact::AllreduceT& allreduce, Cursor& at);
+  absl::Status issue(const auto&, Cursor&) {
+    return absl::UnimplementedError("this command cannot run yet");
+  }
   absl::Status issue(const artifact::WaitT& wait, Cursor& at);
   absl::Status issue(const artifact::ReportFaultT& report, Cursor& at);
 

@@ -17,7 +17,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* Grows when the interface gains something. Nothing is ever removed. */
-#define STEPC_RUNTIME_API_VERSION 2
+#define STEPC_RUNTIME_API_VERSION 3
 int32_t stepc_runtime_api_version(void);
 
 typedef struct stepc_error stepc_error;
@@ -31,11 +31,15 @@ void stepc_artifact_destroy(stepc_artifact* artifact);
 
 /* A JSON object that lives as long as the artifact:
  *   "target":  "cpu", or a CUDA architecture such as "sm_90"
- *   "states":  [{"name", "type", "shape", "kind", "written", "initialized"}, ...]
- *   "inputs", "results":  [{"name", "type", "shape"}, ...]
- *   "mesh":    [{"name", "size"}, ...]
+ *   "stages":  their number; if it is over 1, a rank's is its position along the axis "stage"
+ *   "states":  [{"name", "type", "shape", "kind", "written", "initialized", "stages", "sharded"},
+ * ...] "inputs", "results":  [{"name", "type", "shape"}, ...] "mesh":    [{"name", "size"}, ...]
  *   "report":  what `stepc report --json` prints
- * A type is one of f32, f64, f16, bf16, i1, i8, i16, i32, i64, f8E4M3FN and f8E5M2. */
+ * A type is one of f32, f64, f16, bf16, i1, i8, i16, i32, i64, f8E4M3FN and f8E5M2.
+ *
+ * A state's "stages" lists those that hold it, and its "shape" is that of the whole. Of a "sharded"
+ * state with n elements, the rank at position r of the D along the axis "data" holds a piece: the
+ * p = ceil(n / D) elements from r * p on, with zeros past the end. */
 const char* stepc_artifact_describe(const stepc_artifact* artifact);
 
 typedef enum {
@@ -57,9 +61,14 @@ typedef enum { STEPC_SUM, STEPC_MAX, STEPC_MIN, STEPC_PRODUCT } stepc_reduction;
 typedef enum {
   STEPC_ALLREDUCE,
   STEPC_BROADCAST, /* From the group's first rank. */
+  STEPC_SEND,
+  STEPC_RECEIVE,
 } stepc_collective_kind;
 
-/* One collective, in place. Every rank of the group starts the same ones in the same order. */
+/* One collective, in place, or one end of a message. Every rank of a group starts the same
+ * collectives in the same order. The messages from one rank to another that have one tag match in
+ * order, and no message holds up one that has other ranks, another direction or another tag. The
+ * runtime makes its reduce-scatters and all-gathers out of messages. */
 typedef struct {
   size_t struct_size;
   int32_t kind;      /* A stepc_collective_kind. */
@@ -68,12 +77,15 @@ typedef struct {
   int32_t axis;      /* The group: an index into the mesh, or -1 for every rank. */
   int32_t ticket;    /* Small, and unique among the collectives in flight. */
   void* buffer;
-  int64_t count;
+  int64_t count; /* Positive. */
+  int32_t peer;  /* The rank at a message's other end. A message has this, and no `axis`. */
+  int32_t tag;   /* Of a message; not negative. */
 } stepc_collective;
 
 /* Collectives supplied by the host framework. The functions are called on the thread that called
- * the runtime. Each returns null, or a message that stays valid until the next call. The buffers
- * are always host memory: a CUDA step uses these only to set NCCL up and to broadcast state. */
+ * the runtime. Each returns null, or a message that stays valid until the next call. `start` does
+ * not wait for other ranks, and what it has started goes on until `wait`. The buffers are always
+ * host memory: a CUDA step uses these only to set NCCL up, and to broadcast and gather state. */
 typedef struct {
   size_t struct_size;
   void* user;
@@ -156,12 +168,13 @@ typedef struct {
   size_t bytes;
 } stepc_buffer;
 
-/* Fills host memory with the first value of a state that is described as "initialized". Random
- * values depend only on `seed` and the state's name. */
+/* Fills host memory with the whole first value of a state that is described as "initialized".
+ * Random values depend only on `seed` and the state's name. */
 stepc_error* stepc_artifact_initialize_state(const stepc_artifact* artifact, size_t index,
                                              uint64_t seed, stepc_buffer memory);
 
-/* Names the memory of every state, in the artifact's order, for all later steps.
+/* Names the memory of every state, in the artifact's order, for all later steps. One that this
+ * rank's stage does not hold is {NULL, 0}, and a sharded one is this rank's piece.
  *
  * On a GPU, each starts on a multiple of 16 bytes, and new addresses make the next step capture its
  * graph again, which the ranks must do together. A state of kind "setting" may instead be ordinary
@@ -169,8 +182,13 @@ stepc_error* stepc_artifact_initialize_state(const stepc_artifact* artifact, siz
 stepc_error* stepc_executor_bind_state(stepc_executor* executor, const stepc_buffer* states,
                                        size_t count);
 
-/* Gives every rank the parameters and buffers of rank 0. Collective. */
+/* Gives the ranks that hold a parameter or a buffer the value on the first of them. Collective. */
 stepc_error* stepc_executor_broadcast_state(stepc_executor* executor);
+
+/* Copies the whole of one state, from the first ranks that hold it, into host memory. Collective: a
+ * rank that does not want it passes {NULL, 0}. If one rank's call is refused, so are all. */
+stepc_error* stepc_executor_gather_state(stepc_executor* executor, size_t index,
+                                         stepc_buffer whole);
 
 /* Runs one step, which updates the bound state in place. Memory that is written may not overlap
  * any other buffer. After a refusal or a fault the state is as it was; after a failed collective
