@@ -1,18 +1,36 @@
 load("//bazel:mlir.bzl", "mlir_cc_library", "tablegen")
 
+FAMILIES = [path.removesuffix(".td") for path in glob(["*ops.td"])]
+
 tablegen(
-    name = "ops_inc",
+    name = "base_inc",
     outs = {
         "dialect.cc.inc": "-gen-dialect-defs -dialect=exec",
         "dialect.h.inc": "-gen-dialect-decls -dialect=exec",
-        "ops.cc.inc": "-gen-op-defs",
-        "ops.h.inc": "-gen-op-decls",
+        "interfaces.cc.inc": "-gen-op-interface-defs",
+        "interfaces.h.inc": "-gen-op-interface-decls",
         "types.cc.inc": "-gen-typedef-defs -typedefs-dialect=exec",
         "types.h.inc": "-gen-typedef-decls -typedefs-dialect=exec",
     },
     includes = ["//dialects/train:base_td"],
-    td_file = "ops.td",
+    td_file = "base.td",
 )
+
+[
+    tablegen(
+        name = family + "_inc",
+        outs = {
+            family + ".cc.inc": "-gen-op-defs",
+            family + ".h.inc": "-gen-op-decls",
+        },
+        includes = [
+            "base.td",
+            "//dialects/train:base_td",
+        ],
+        td_file = family + ".td",
+    )
+    for family in FAMILIES
+]
 
 mlir_cc_library(
     name = "exec",
@@ -20,8 +38,8 @@ mlir_cc_library(
     hdrs = glob(["*.h"]),
     visibility = ["//dialects:users"],
     deps = [
-        ":ops_inc",
+        ":base_inc",
         "//dialects/support",
         "//dialects/train",
-    ],
+    ] + [family + "_inc" for family in FAMILIES],
 )

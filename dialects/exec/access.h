@@ -23,7 +23,7 @@ struct Access {
 };
 
 /// Reads come before writes, and a view that is updated has one of each. An `exec.wait` has the
-/// accesses of its collective, which ends there. A loop has its body's accesses to buffers from
+/// accesses of its transfer, which ends there. A loop has its body's accesses to buffers from
 /// outside, in order, where a piece stands for its whole source. A `coalesce_tensor` writes its
 /// gaps, and the slots that it copies into. A group has its launches' accesses.
 llvm::SmallVector<Access, 4> accessesOf(mlir::Operation* op);

@@ -61,8 +61,11 @@ void printViewTypes(OpAsmPrinter& printer, Operation*, TypeRange types) {
 #include "dialects/exec/dialect.cc.inc"
 #define GET_TYPEDEF_CLASSES
 #include "dialects/exec/types.cc.inc"
+#include "dialects/exec/interfaces.cc.inc"
 #define GET_OP_CLASSES
 #include "dialects/exec/ops.cc.inc"
+#define GET_OP_CLASSES
+#include "dialects/exec/transfer_ops.cc.inc"
 // clang-format on
 
 namespace stepc::exec {
@@ -75,6 +78,10 @@ void ExecDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "dialects/exec/ops.cc.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/exec/transfer_ops.cc.inc"
       >();
 }
 

@@ -10,8 +10,11 @@
 #include "dialects/exec/dialect.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "dialects/exec/types.h.inc"
+#include "dialects/exec/interfaces.h.inc"
 #define GET_OP_CLASSES
 #include "dialects/exec/ops.h.inc"
+#define GET_OP_CLASSES
+#include "dialects/exec/transfer_ops.h.inc"
 // clang-format on
 
 namespace stepc::exec {

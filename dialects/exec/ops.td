@@ -1,61 +1,9 @@
-include "dialects/train/base.td"
+// The structure of a program, its buffers and the commands that compute.
+
+include "dialects/exec/base.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
-include "mlir/IR/BuiltinTypeInterfaces.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/SymbolInterfaces.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
-
-def Exec_Dialect : Dialect {
-  let name = "exec";
-  let cppNamespace = "::stepc::exec";
-  let summary = "A training step as commands on memory";
-  let description = [{
-    A buffer is a dense row-major view that owns its memory; `exec.view` picks elements of one by an
-    offset and strides. Commands declare the views that they read and write, and run in order on the
-    compute stream. A collective runs on the communication stream, from its place in that order
-    until its completion is awaited.
-
-    The module's mesh and state are declared as in the `train` dialect.
-  }];
-  let dependentDialects = ["::stepc::train::TrainDialect"];
-  let useDefaultTypePrinterParser = 1;
-}
-
-def Exec_ViewType : TypeDef<Exec_Dialect, "View", [ShapedTypeInterface]> {
-  let mnemonic = "view";
-  let summary = "Elements in memory";
-  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "::mlir::Type":$elementType);
-  let builders = [TypeBuilderWithInferredContext<
-      (ins "::llvm::ArrayRef<int64_t>":$shape, "::mlir::Type":$elementType),
-      "return $_get(elementType.getContext(), shape, elementType);">];
-  let extraClassDeclaration = [{
-    bool hasRank() const { return true; }
-    ::mlir::ShapedType cloneWith(std::optional<::llvm::ArrayRef<int64_t>> shape,
-                                 ::mlir::Type elementType) const {
-      return ::llvm::cast<::mlir::ShapedType>(get(shape.value_or(getShape()), elementType));
-    }
-  }];
-  let hasCustomAssemblyFormat = 1;
-  let genVerifyDecl = 1;
-}
-
-def Exec_CompletionType : TypeDef<Exec_Dialect, "Completion"> {
-  let mnemonic = "completion";
-  let summary = "The end of work on the communication stream";
-}
-
-def Exec_Read : Arg<Exec_ViewType, "", [MemRead]>;
-def Exec_Written : Arg<Exec_ViewType, "", [MemWrite]>;
-def Exec_Updated : Arg<Exec_ViewType, "", [MemRead, MemWrite]>;
-
-class Exec_Op<string mnemonic, list<Trait> traits = []> : Op<Exec_Dialect, mnemonic, traits> {
-  let hasVerifier = 1;
-}
-
-def Exec_InProgram : ParentOneOf<["ProgramOp", "MicroBatchesOp"]>;
-
-class Exec_BodyOp<string mnemonic, list<Trait> traits = []>
-    : Exec_Op<mnemonic, traits # [Exec_InProgram]>;
 
 //===------------------------------------------------------------------------------------------===//
 // Structure
@@ -66,13 +14,15 @@ def Exec_ProgramOp : Exec_Op<"program", [
   let summary = "One training step on one rank";
   let description = [{
     The arguments are the caller's input buffers, which are only read. `plan-memory` sets the size
-    of the arena, in bytes.
+    of the arena, in bytes. A pipeline is one program for each stage.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrArrayAttr:$input_names,
+                       OptionalAttr<Train_IntAttr>:$stage,
                        OptionalAttr<Train_IntAttr>:$arena_bytes);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $sym_name (`arena` $arena_bytes^)? custom<NamedInputs>($input_names, $region) attr-dict
+    $sym_name (`stage` $stage^)? (`arena` $arena_bytes^)?
+    custom<NamedInputs>($input_names, $region) attr-dict
   }];
   let hasRegionVerifier = 1;
 }
@@ -81,12 +31,27 @@ def Exec_MicroBatchesOp : Exec_Op<"micro_batches", [
     RecursiveMemoryEffects, SingleBlock, NoTerminator, NoRegionArguments, HasParent<"ProgramOp">]> {
   let summary = "Runs its body for the first `count` micro-batches";
   let description = [{
-    A buffer declared in the body holds nothing from one micro-batch to the next. The body has no
-    collectives.
+    A buffer declared in the body holds nothing from one micro-batch to the next. The body may have
+    messages, but no collectives.
+
+    An `exec.turn` cuts the body into a forward and a backward half. With `ahead k`, the loop runs
+    `k` forward halves, then a backward and a forward half by turns, and then the backward halves
+    that are left. Micro-batch `i` uses slot `i % k`.
   }];
-  let arguments = (ins Train_IntAttr:$count);
+  let arguments = (ins Train_IntAttr:$count, OptionalAttr<Train_IntAttr>:$ahead);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "$count attr-dict-with-keyword $region";
+  let assemblyFormat = "$count (`ahead` $ahead^)? attr-dict-with-keyword $region";
+  let extraClassDeclaration = [{
+    /// How many micro-batches are under way at once.
+    int64_t getSlotCount() { return getAhead().value_or(1); }
+  }];
+}
+
+def Exec_TurnOp
+    : Exec_Op<"turn", [HasParent<"MicroBatchesOp">, MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Ends the forward half of a pipelined loop's body, and starts the backward half";
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 0;
 }
 
 def Exec_GroupOp : Exec_BodyOp<"group", [
@@ -149,11 +114,14 @@ def Exec_AllocOp : Exec_BufferOp<"alloc", "Memory in the arena, with no defined 
                                  [Exec_InProgram]> {
   let description = [{
     It is in use from its first access to its last, wherever this op stands. `plan-memory` sets its
-    offset, in bytes.
+    offset, in bytes. A buffer that both halves of a loop use exists once for each of the loop's
+    slots, `stride` bytes apart.
   }];
-  let arguments = (ins OptionalAttr<Train_IntAttr>:$offset);
+  let arguments = (ins OptionalAttr<Train_IntAttr>:$offset, OptionalAttr<Train_IntAttr>:$stride);
+  let builders = [OpBuilder<(ins "::mlir::Type":$type),
+                            "build($_builder, $_state, type, nullptr, nullptr);">];
   let results = (outs Res<Exec_ViewType, "", [MemAlloc]>:$buffer);
-  let assemblyFormat = "(`at` $offset^)?" # type;
+  let assemblyFormat = "(`at` $offset^)? (`stride` $stride^)?" # type;
 }
 
 def Exec_CoalesceTensorOp : Exec_BufferOp<"coalesce_tensor", "A bucket in the arena",
@@ -273,28 +241,6 @@ def Exec_CopyOp : Exec_BodyOp<"copy", [AllTypesMatch<["source", "destination"]>]
   let summary = "Copies between views that do not overlap";
   let arguments = (ins Exec_Read:$source, Exec_Written:$destination);
   let assemblyFormat = "$source `into` $destination attr-dict `:` type($source)";
-}
-
-def Exec_AllreduceOp : Exec_BodyOp<"allreduce"> {
-  let summary = "Starts an allreduce of a dense view, in place";
-  let description = [{
-    No command may touch the view until the completion is awaited, which it must be, once.
-
-    ```mlir
-    %done = exec.allreduce sum %bucket over "data" : <72xf32>
-    exec.wait %done
-    ```
-  }];
-  let arguments = (ins Train_Reduction:$reduction, Exec_Updated:$view, StrAttr:$axis);
-  let results = (outs Exec_CompletionType:$completion);
-  let assemblyFormat = "$reduction $view `over` $axis attr-dict `:` type($view)";
-}
-
-def Exec_WaitOp : Exec_BodyOp<"wait", [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Holds back later commands until a collective is complete";
-  let arguments = (ins Exec_CompletionType:$completion);
-  let assemblyFormat = "$completion attr-dict";
-  let hasVerifier = 0;
 }
 
 def Exec_ReportFaultOp : Exec_BodyOp<"report_fault", [MemoryEffects<[MemWrite]>]> {

@@ -32,6 +32,11 @@ Place placeOf(Value view) {
   return {view, layout.shifted(offset)};
 }
 
+Value bufferOf(Value view) {
+  while (auto op = view.getDefiningOp<ViewOp>()) view = op.getSource();
+  return view;
+}
+
 Value buildView(OpBuilder& builder, Location location, const Place& place) {
   const Layout& layout = place.layout;
   if (layout == Layout::dense(shapeOf(place.buffer))) return place.buffer;
@@ -63,7 +68,7 @@ bool isOneOf(const OpOperand& operand, MutableOperandRange operands) {
 bool acceptsLayout(OpOperand& operand, const Layout& layout) {
   Operation* op = operand.getOwner();
   if (auto matmul = dyn_cast<MatmulOp>(op)) return productAccepts(matmul, operand, layout);
-  return layout.isDense() || !isa<ViewOp, MicroBatchOp, CoalesceTensorOp, AllreduceOp>(op);
+  return layout.isDense() || !isa<ViewOp, MicroBatchOp, CoalesceTensorOp, ShardOp, Transfer>(op);
 }
 
 bool isReadInPlace(OpOperand& input, const Place& output) {

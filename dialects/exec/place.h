@@ -29,6 +29,7 @@ struct Place {
 
 /// Follows a view back to its buffer.
 Place placeOf(mlir::Value view);
+mlir::Value bufferOf(mlir::Value view);
 
 /// The buffer itself if the place is all of it, and otherwise a new `exec.view`.
 mlir::Value buildView(mlir::OpBuilder& builder, mlir::Location location, const Place& place);

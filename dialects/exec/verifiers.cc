@@ -2,6 +2,7 @@
 
 #include "dialects/exec/access.h"
 #include "dialects/exec/ops.h"
+#include "dialects/exec/verification.h"
 #include "dialects/train/loop_ops.h"
 #include "dialects/train/product_ops.h"
 #include "dialects/train/step_ops.h"
@@ -18,51 +19,6 @@ constexpr int64_t kMaxArenaBytes = int64_t{1} << 48;
 LogicalResult verifyArenaBytes(Operation* op, std::optional<int64_t> bytes) {
   if (!bytes || (*bytes >= 0 && *bytes <= kMaxArenaBytes)) return success();
   return op->emitOpError() << *bytes << " bytes is outside any arena";
-}
-
-LogicalResult verifyLayouts(Operation* op) {
-  for (OpOperand& operand : op->getOpOperands()) {
-    Layout layout = placeOf(operand.get()).layout;
-    if (acceptsLayout(operand, layout)) continue;
-    return op->emitOpError() << "cannot work on operand " << operand.getOperandNumber()
-                             << ", whose strides are [" << layout.strides() << "]";
-  }
-  return success();
-}
-
-/// Whether two operands of one command may be the same memory.
-bool mayShareMemory(OpOperand& other, const Place& written) {
-  auto launch = dyn_cast<LaunchOp>(other.getOwner());
-  return launch && other.getOperandNumber() < launch.getInputs().size() &&
-         isReadInPlace(other, written);
-}
-
-LogicalResult verifyWritten(OpOperand& operand) {
-  Operation* op = operand.getOwner();
-  Place place = placeOf(operand.get());
-  auto fail = [&] { return op->emitOpError() << "writes operand " << operand.getOperandNumber(); };
-  if (!isWritable(place.buffer)) {
-    InFlightDiagnostic error = fail() << ", which is read-only";
-    error.attachNote(place.buffer.getLoc()) << "its buffer is here";
-    return error;
-  }
-  if (!place.layout.isInjective()) return fail() << ", whose elements overlap each other";
-  for (OpOperand& other : op->getOpOperands()) {
-    if (&other != &operand && place.mayOverlap(placeOf(other.get())) &&
-        !mayShareMemory(other, place)) {
-      return fail() << ", which overlaps operand " << other.getOperandNumber();
-    }
-  }
-  return success();
-}
-
-LogicalResult verifyOneElementType(Operation* op, ValueRange views) {
-  for (Value view : views) {
-    if (getElementTypeOrSelf(view) == getElementTypeOrSelf(views.front())) continue;
-    return op->emitOpError() << "mixes the element types of " << views.front().getType() << " and "
-                             << view.getType();
-  }
-  return success();
 }
 
 LogicalResult verifyProductTypes(MatmulOp op) {
@@ -138,6 +94,25 @@ LogicalResult verifyRaisedInPlace(LaunchOp launch, Value peak, unsigned initial)
   return success();
 }
 
+LogicalResult verifyHalves(MicroBatchesOp loop) {
+  auto turns = llvm::to_vector(loop.getOps<TurnOp>());
+  if (turns.empty()) {
+    return loop.getAhead() ? loop.emitOpError("cannot run ahead without a turn") : success();
+  }
+  if (turns.size() > 1) {
+    InFlightDiagnostic error = turns[1].emitOpError("is its loop's second");
+    error.attachNote(turns[0].getLoc()) << "the first is here";
+    return error;
+  }
+  if (loop.getSlotCount() < 1 || loop.getSlotCount() > loop.getCount()) {
+    return loop.emitOpError() << "can run 1 to " << loop.getCount() << " micro-batches ahead, not "
+                              << loop.getSlotCount();
+  }
+  auto buckets = loop.getOps<CoalesceTensorOp>();
+  return buckets.empty() ? success()
+                         : (*buckets.begin()).emitOpError("cannot be in a loop with a turn");
+}
+
 }  // namespace
 
 // The commands' verifiers follow views to their buffers, and run before MLIR checks dominance.
@@ -158,6 +133,7 @@ LogicalResult ProgramOp::verify() {
 
 LogicalResult ProgramOp::verifyRegions() {
   if (failed(train::verifyInputNames(*this, getInputNames(), *getBody())) ||
+      failed(train::verifyStage(*this, getStage())) ||
       failed(verifyArenaBytes(*this, getArenaBytes())) || failed(verifyCommands(*getBody())) ||
       failed(countDistinct<StateOp>(*this, [](StateOp op) { return op.getStateAttr(); }))) {
     return failure();
@@ -181,11 +157,11 @@ LogicalResult MicroBatchesOp::verify() {
                          << getCount();
   }
   for (Operation& op : *getBody()) {
-    if (isa<AllreduceOp, WaitOp, ReportFaultOp>(op)) {
+    if (isa<Transfer, ReportFaultOp>(op) && !isa<Message>(op)) {
       return op.emitOpError("cannot be in a loop over micro-batches");
     }
   }
-  return verifyCommands(*getBody());
+  return success(succeeded(verifyHalves(*this)) && succeeded(verifyCommands(*getBody())));
 }
 
 LogicalResult MicroBatchOp::verify() {
@@ -235,7 +211,21 @@ LogicalResult AxisIndexOp::verify() {
                  succeeded(verifyI64Scalar(*this, getBuffer())));
 }
 
-LogicalResult AllocOp::verify() { return verifyArenaBytes(*this, getOffset()); }
+LogicalResult AllocOp::verify() {
+  if (failed(verifyArenaBytes(*this, getOffset()))) return failure();
+  std::optional<int64_t> stride = getStride();
+  if (!stride) return success();
+  auto loop = dyn_cast<MicroBatchesOp>((*this)->getParentOp());
+  if (!getOffset() || !loop || !loop.getAhead()) {
+    return emitOpError("takes a stride only with an offset, in a loop that runs ahead");
+  }
+  if (*stride < byteCount(getBuffer())) {
+    return emitOpError() << "has slots of " << byteCount(getBuffer()) << " bytes, which overlap "
+                         << *stride << " bytes apart";
+  }
+  if (*stride <= kMaxArenaBytes / loop.getSlotCount()) return success();
+  return emitOpError("has slots outside any arena");
+}
 
 LogicalResult CoalesceTensorOp::verify() {
   size_t slots = getOffsets().size();
@@ -270,10 +260,7 @@ LogicalResult ViewOp::verify() {
                  succeeded(verifyLayouts(*this)));
 }
 
-LogicalResult LaunchOp::verify() {
-  return success(llvm::all_of(getOutputsMutable(),
-                              [](OpOperand& output) { return succeeded(verifyWritten(output)); }));
-}
+LogicalResult LaunchOp::verify() { return verifyWritten(getOutputsMutable()); }
 
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection& symbols) {
   auto definition = symbols.lookupNearestSymbolFrom<KernelOp>(*this, getKernelAttr());
@@ -341,12 +328,6 @@ LogicalResult ScatterOp::verify() {
 }
 
 LogicalResult CopyOp::verify() { return verifyWritten(getDestinationMutable()); }
-
-LogicalResult AllreduceOp::verify() {
-  if (getView().getType().getElementType().isInteger(1)) return emitOpError("needs numbers");
-  return success(succeeded(train::verifyMeshAxis(*this, getAxis())) &&
-                 succeeded(verifyLayouts(*this)) && succeeded(verifyWritten(getViewMutable())));
-}
 
 LogicalResult ReportFaultOp::verify() { return verifyI64Scalar(*this, getCode()); }
 

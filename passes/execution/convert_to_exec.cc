@@ -5,7 +5,9 @@
 #include "dialects/train/loop_ops.h"
 #include "dialects/train/shape_ops.h"
 #include "dialects/train/step_ops.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "passes/execution/kernel_table.h"
 #include "passes/execution/passes.h"
 #include "passes/execution/products.h"
@@ -23,6 +25,12 @@ using exec::Place;
 
 namespace {
 
+bool communicates(Operation& op) {
+  using namespace train;
+  if (auto loop = dyn_cast<MicroBatchesOp>(op)) return llvm::any_of(*loop.getBody(), communicates);
+  return isa<AllGatherOp, AllreduceOp, ReceiveOp, ReduceScatterOp, SendOp>(op);
+}
+
 /// Converts the ops of one step, in order, with one overload of `convert` for each primitive.
 class StepConverter {
  public:
@@ -34,33 +42,61 @@ class StepConverter {
     }
   }
 
+  /// A `train.send` never blocks, so its wait must not hold back any communication of its block.
   LogicalResult convert(Block& block) {
-    using namespace train;
+    auto remaining = llvm::count_if(block, communicates);
+    llvm::SaveAndRestore outerSends(sends_, {});
     for (Operation& op : block) {
       builder_.setLoc(op.getLoc());
-      LogicalResult converted =
-          TypeSwitch<Operation*, LogicalResult>(&op)
-              .Case<ActivatedMatmulOp, AllreduceOp, AxisIndexOp, CoalesceTensorOp, CommitOp,
-                    ConcatOp, ConstantOp, KernelOp, MatmulOp, MicroBatchOp, ReadOp, ReportFaultOp,
-                    ReturnOp, ScaledMatmulOp, ScatterOp, Viewing, YieldOp>([&](auto primitive) {
-                convert(primitive);
-                return success();
-              })
-              .Case([&](MicroBatchesOp loop) { return convert(loop); })
-              .Default([](Operation* other) {
-                return other->emitOpError(
-                    "cannot be executed; `expand-minimize` and `autodiff` must run first");
-              });
-      if (failed(converted)) return failure();
+      if (failed(convertAny(op))) return failure();
+      if (!communicates(op) || --remaining > 0) continue;
+      for (exec::SendOp send : sends_) builder_.create<exec::WaitOp>(send)->setLoc(send.getLoc());
     }
     return success();
   }
 
  private:
+  LogicalResult convertAny(Operation& op) {
+    using namespace train;
+    return TypeSwitch<Operation*, LogicalResult>(&op)
+        .Case<ActivatedMatmulOp, AllGatherOp, AllreduceOp, AxisIndexOp, CoalesceTensorOp, CommitOp,
+              ConcatOp, ConstantOp, KernelOp, MatmulOp, MicroBatchOp, ReadOp, ReceiveOp,
+              ReduceScatterOp, ReportFaultOp, ReturnOp, ScaledMatmulOp, ScatterOp, SendOp, ShardOp,
+              TurnOp, Viewing, YieldOp>([&](auto primitive) {
+          convert(primitive);
+          return success();
+        })
+        .Case([&](MicroBatchesOp loop) { return convert(loop); })
+        .Default([](Operation* other) {
+          return other->emitOpError(
+              "cannot be executed; `expand-minimize` and `autodiff` must run first");
+        });
+  }
+
   Value viewOf(Value tensor) { return builder_.view(builder_.placeOf(tensor)); }
   Value denseViewOf(Value tensor) { return builder_.view(builder_.densePlaceOf(tensor)); }
   static exec::ViewType viewTypeOf(Value tensor) {
     return ProgramBuilder::viewTypeOf(tensor.getType());
+  }
+
+  SmallVector<Value> denseViewsOf(ValueRange tensors) {
+    return llvm::map_to_vector(tensors, [&](Value tensor) { return denseViewOf(tensor); });
+  }
+
+  SmallVector<Value> allocate(ValueRange tensors) {
+    return llvm::map_to_vector(tensors,
+                               [&](Value tensor) { return builder_.allocate(tensor).buffer; });
+  }
+
+  template <typename Op, typename... Arguments>
+  Op start(const Arguments&... arguments) {
+    return builder_.create<Op>(builder_.getType<exec::CompletionType>(), arguments...);
+  }
+
+  /// Starts a transfer, and awaits it at once.
+  template <typename Op, typename... Arguments>
+  void transfer(const Arguments&... arguments) {
+    builder_.create<exec::WaitOp>(start<Op>(arguments...));
   }
 
   void convert(train::ReadOp op) {
@@ -183,9 +219,34 @@ class StepConverter {
     bool isOwnBucket = input.hasOneUse() && input.getDefiningOp<train::CoalesceTensorOp>();
     if (!isOwnBucket) place = builder_.duplicate(place);
     builder_.bind(op, place);
-    builder_.create<exec::WaitOp>(builder_.create<exec::AllreduceOp>(
-        builder_.getType<exec::CompletionType>(), op.getReduction(), place.buffer, op.getAxis()));
+    transfer<exec::AllreduceOp>(op.getReduction(), place.buffer, op.getAxis());
   }
+
+  void convert(train::ReduceScatterOp op) {
+    SmallVector<Value> wholes = denseViewsOf(op.getWholes());
+    transfer<exec::ReduceScatterOp>(op.getReduction(), wholes, allocate(op.getPieces()),
+                                    op.getAxis());
+  }
+
+  void convert(train::AllGatherOp op) {
+    SmallVector<Value> pieces = denseViewsOf(op.getPieces());
+    transfer<exec::AllGatherOp>(pieces, allocate(op.getWholes()), op.getAxis());
+  }
+
+  void convert(train::ShardOp op) {
+    Value whole = denseViewOf(op.getWhole());
+    builder_.create<exec::ShardOp>(whole, builder_.allocate(op).buffer, op.getAxis());
+  }
+
+  void convert(train::SendOp op) {
+    sends_.push_back(start<exec::SendOp>(denseViewOf(op.getInput()), op.getPeer(), op.getAxis()));
+  }
+
+  void convert(train::ReceiveOp op) {
+    transfer<exec::ReceiveOp>(builder_.allocate(op).buffer, op.getPeer(), op.getAxis());
+  }
+
+  void convert(train::TurnOp) { builder_.create<exec::TurnOp>(); }
 
   /// The loop's results are in the buffers that carry its values and collect its pieces.
   LogicalResult convert(train::MicroBatchesOp op) {
@@ -196,7 +257,7 @@ class StepConverter {
       builder_.bind(carried, builder_.placeOf(result));
     }
     for (auto piece : op.getOps<train::MicroBatchOp>()) builder_.densePlaceOf(piece.getInput());
-    auto loop = builder_.create<exec::MicroBatchesOp>(op.getCount());
+    auto loop = builder_.create<exec::MicroBatchesOp>(op.getCount(), /*ahead=*/nullptr);
     OpBuilder::InsertionGuard guard(builder_);
     builder_.createBlock(&loop.getRegion());
     return convert(*op.getBody());
@@ -225,6 +286,8 @@ class StepConverter {
   KernelTable& kernels_;
   ProgramBuilder builder_;
   SmallVector<train::CommitOp> commits_;
+  /// Those of the block that is being converted.
+  SmallVector<exec::SendOp> sends_;
 };
 
 struct ConvertToExecPass : impl::ConvertToExecPassBase<ConvertToExecPass> {
@@ -234,7 +297,8 @@ struct ConvertToExecPass : impl::ConvertToExecPassBase<ConvertToExecPass> {
       decompose(step);
       formKernels(step, Fusion::None);
       auto program = OpBuilder(step).create<exec::ProgramOp>(
-          step.getLoc(), step.getSymNameAttr(), step.getInputNames(), /*arena_bytes=*/nullptr);
+          step.getLoc(), step.getSymNameAttr(), step.getInputNames(), step.getStageAttr(),
+          /*arena_bytes=*/nullptr);
       program.getRegion().emplaceBlock();
       if (failed(StepConverter(step, program, kernels).convert(*step.getBody()))) {
         program.erase();

@@ -5,8 +5,8 @@ def ConvertToExecPass : Pass<"convert-to-exec", "::mlir::ModuleOp"> {
   let description = [{
     Every result gets a buffer of its own, views become strides, and equal kernels share one
     `exec.kernel`. It copies wherever it might have to: into an op that works in place, into a layout
-    that an op can take, and, last of all, into the caller's results and state. Each collective is
-    awaited at once.
+    that an op can take, and, last of all, into the caller's results and state. Each collective and
+    receive is awaited at once, and a send after the last communication of its block.
 
     Named ops and primitives that are still there are decomposed and get a kernel each. A gradient
     request is an error.

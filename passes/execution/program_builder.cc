@@ -35,13 +35,13 @@ Place ProgramBuilder::placeThrough(const Layout& layout, Value tensor) {
 }
 
 Place ProgramBuilder::allocate(Value tensor) {
-  bind(tensor, create<exec::AllocOp>(viewTypeOf(tensor.getType()), /*offset=*/nullptr));
+  bind(tensor, create<exec::AllocOp>(viewTypeOf(tensor.getType())));
   return placeOf(tensor);
 }
 
 Place ProgramBuilder::duplicate(const Place& place) {
   auto type = exec::ViewType::get(place.layout.shape(), getElementTypeOrSelf(place.buffer));
-  Place fresh = exec::placeOf(create<exec::AllocOp>(type, /*offset=*/nullptr));
+  Place fresh = exec::placeOf(create<exec::AllocOp>(type));
   copy(place, fresh);
   return fresh;
 }
