@@ -7,6 +7,7 @@
 #include "compiler/codegen/ptx.h"
 #include "compiler/command_writer.h"
 #include "dialects/exec/access.h"
+#include "dialects/exec/attention_ops.h"
 #include "dialects/train/step_ops.h"
 
 namespace stepc {
@@ -119,6 +120,11 @@ FailureOr<KernelNumbers> writeCpuCode(ModuleOp module, artifact::ArtifactT& arti
 }
 
 FailureOr<KernelNumbers> writePtx(ModuleOp module, int64_t sm, artifact::ArtifactT& artifact) {
+  WalkResult walked = module.walk([](Operation* op) -> WalkResult {
+    if (!isa<exec::AttentionOp, exec::AttentionGradOp>(op)) return success();
+    return op->emitError("only a CPU can run blocked attention");
+  });
+  if (walked.wasInterrupted()) return failure();
   FailureOr<codegen::PtxCode> code = codegen::generatePtx(module, sm);
   if (failed(code)) return failure();
   artifact.target->name = "sm_" + std::to_string(sm);

@@ -5,6 +5,8 @@
 
 #include "compiler/command_summary.h"
 #include "dialects/exec/access.h"
+#include "dialects/exec/attention_ops.h"
+#include "dialects/train/attention.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -72,8 +74,9 @@ class CommandWriter {
       }
       op_ = &op;
       TypeSwitch<Operation*>(&op)
-          .Case<exec::AllreduceOp, exec::CoalesceTensorOp, exec::CopyOp, exec::MatmulOp,
-                exec::ReportFaultOp, exec::WaitOp>([&](auto command) { write(command); })
+          .Case<exec::AllreduceOp, exec::AttentionGradOp, exec::AttentionOp, exec::CoalesceTensorOp,
+                exec::CopyOp, exec::MatmulOp, exec::ReportFaultOp, exec::WaitOp>(
+              [&](auto command) { write(command); })
           .Case<exec::GroupOp, exec::LaunchOp, exec::ScatterOp>(
               [&](Operation* command) { launch(command); });
     }
@@ -201,6 +204,49 @@ class CommandWriter {
     action.tf32 = allowTf32_ && action.type == artifact::ElementType::F32;
     action.accumulate = op.getAccumulate();
     action.activation = activationOf(op.getActivation());
+  }
+
+  /// Gives a place axes for the batch and the group, then its rows and columns.
+  std::unique_ptr<artifact::MatrixT> headsOf(const Place& place, int64_t group) {
+    Layout layout = place.layout;
+    if (layout.rank() == 2) layout = layout.broadcastTo({1, layout.shape()[0], layout.shape()[1]});
+    return matrixOf({place.buffer, layout.split({layout.rank() - 3, group})});
+  }
+
+  artifact::AttentionT& write(const train::Attention& attention, Value output) {
+    auto& action = add<artifact::AttentionT>();
+    action.type = elementTypeOf(attention.elementType());
+    action.batch = shapeOf(attention.key).drop_back(2);
+    if (action.batch.empty()) action.batch = {1};
+    action.group = attention.group();
+    action.queries = shapeOf(attention.query).drop_back().back();
+    action.keys = attention.keyCount();
+    action.depth = shapeOf(attention.key).back();
+    action.width = shapeOf(attention.value).back();
+    action.scale = attention.scale;
+    action.causal = attention.causal;
+    action.query = headsOf(exec::placeOf(attention.query), action.group);
+    action.key = headsOf(exec::placeOf(attention.key), 1);
+    action.value = headsOf(exec::placeOf(attention.value), 1);
+    action.output = headsOf(exec::placeOf(output), action.group);
+    if (attention.mask) {
+      action.mask =
+          headsOf(exec::placeOf(attention.mask).broadcastTo(attention.scoreShape()), action.group);
+      action.mask_type = elementTypeOf(attention.mask.getType());
+    }
+    action.dropout = attention.dropoutProbability.value_or(0);
+    if (attention.randomKey) action.random_key = addressOf(attention.randomKey);
+    return action;
+  }
+
+  void write(exec::AttentionOp op) { write(train::Attention(op), op.getOutput()); }
+
+  void write(exec::AttentionGradOp op) {
+    artifact::AttentionT& action = write(train::Attention(op), op.getOutput());
+    action.output_gradient = headsOf(exec::placeOf(op.getOutputGradient()), action.group);
+    action.query_gradient = headsOf(exec::placeOf(op.getQueryGradient()), action.group);
+    action.key_gradient = headsOf(exec::placeOf(op.getKeyGradient()), 1);
+    action.value_gradient = headsOf(exec::placeOf(op.getValueGradient()), 1);
   }
 
   void write(exec::AllreduceOp op) {

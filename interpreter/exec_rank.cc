@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "dialects/exec/access.h"
+#include "dialects/exec/attention_ops.h"
 #include "dialects/exec/ops.h"
 #include "dialects/train/activation_ops.h"
+#include "dialects/train/attention.h"
 #include "dialects/train/reference.h"
 #include "interpreter/arithmetic.h"
 #include "interpreter/memory.h"
@@ -44,8 +46,9 @@ class ExecRank final : public Rank {
     LogicalResult result =
         TypeSwitch<Operation*, LogicalResult>(&op)
             .Case<StateOp, ResultOp, ConstantOp, AxisIndexOp, AllocOp, CoalesceTensorOp, ViewOp,
-                  MicroBatchOp, MicroBatchesOp, GroupOp, LaunchOp, MatmulOp, ScatterOp, CopyOp,
-                  AllreduceOp, ReportFaultOp>([&](auto known) { return execute(known); })
+                  MicroBatchOp, MicroBatchesOp, GroupOp, LaunchOp, MatmulOp, AttentionOp,
+                  AttentionGradOp, ScatterOp, CopyOp, AllreduceOp, ReportFaultOp>(
+                [&](auto known) { return execute(known); })
             .Default([](Operation* other) { return other->emitOpError("cannot be interpreted"); });
     for (Value value : setup_.lastUses.deadAfter(op)) views_.erase(value);
     return result;
@@ -218,6 +221,22 @@ class ExecRank final : public Rank {
       }
       return results;
     });
+  }
+
+  LogicalResult execute(AttentionOp op) {
+    return runCommand(op, gather(op.getOperands().drop_back()), at(op.getOutput()),
+                      [&](const Tensors& operands) {
+                        return train::single(train::Attention(op).evaluate(operands));
+                      });
+  }
+
+  LogicalResult execute(AttentionGradOp op) {
+    return runCommand(op, gather(op.getOperands().drop_back(3)),
+                      gather(op.getOperands().take_back(3)), [&](const Tensors& operands) {
+                        Tensors gradients = train::Attention(op).evaluateBackward(operands);
+                        gradients.pop_back();
+                        return gradients;
+                      });
   }
 
   LogicalResult execute(ScatterOp op) {

@@ -17,6 +17,7 @@ mlir_cc_library(
         "//passes/gradient",
         "//passes/parallel",
         "//passes/precision",
+        "//passes/recognition",
         "//passes/safety",
         "//passes/verification",
     ],

@@ -8,6 +8,7 @@
 #include "passes/gradient/passes.h"
 #include "passes/parallel/passes.h"
 #include "passes/precision/passes.h"
+#include "passes/recognition/passes.h"
 #include "passes/safety/passes.h"
 #include "passes/verification/passes.h"
 
@@ -29,6 +30,8 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   add(Lowers, createVerifySchedulePass());
   if (options.ranks != 0) add(Completes, createSetRanksPass({options.ranks}));
   add(Completes, createExpandMinimizePass());
+  // First, so that every later pass sees the named ops.
+  add(Optimises, createRecognizeLayersPass());
 
   // These read the forward program: the user's own indices, the form of the loss, and which values
   // are gradients.
@@ -61,6 +64,7 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   add(Optimises, createFuseAllreducePass({options.bucketBytes, options.bucketCount, options.link}));
   // On a CPU a generated kernel applies an activation as fast as a product could.
   if (options.sm != 0) add(Optimises, createFuseEpiloguesPass());
+  if (options.sm == 0) add(Optimises, createBlockAttentionPass());
   add(Lowers, createDecomposePass());
   if (options.sm != 0) add(Optimises, createSplitReductionsPass());
   add(Optimises, createFuseKernelsPass());

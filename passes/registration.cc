@@ -10,6 +10,7 @@
 #include "passes/pipeline.h"
 #include "passes/pipeline_options.h"
 #include "passes/precision/passes.h"
+#include "passes/recognition/passes.h"
 #include "passes/safety/passes.h"
 #include "passes/verification/passes.h"
 
@@ -49,6 +50,7 @@ void registerPasses() {
   registerGradientPasses();
   registerParallelPasses();
   registerPrecisionPasses();
+  registerRecognitionPasses();
   registerSafetyPasses();
   registerVerificationPasses();
   registerPassPipeline("stepc-pipeline",

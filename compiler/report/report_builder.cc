@@ -71,7 +71,8 @@ void addLaunches(const artifact::ArtifactT& artifact, json::Object& report) {
   for (const artifact::Task& task : artifact.schedule) ++runs[task.program()];
   for (auto [program, count] : llvm::zip(artifact.programs, runs)) {
     for (const auto& command : program->commands) {
-      if (llvm::is_contained({Launch, Matmul, Copy, Zero}, command->action.type)) launches += count;
+      if (llvm::is_contained({Launch, Matmul, Attention, Copy, Zero}, command->action.type))
+        launches += count;
       if (command->action.type == Matmul) matmuls += count;
     }
   }

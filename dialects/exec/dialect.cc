@@ -1,5 +1,6 @@
 // The exec dialect's types, syntax and registration.
 
+#include "dialects/exec/attention_ops.h"
 #include "dialects/exec/ops.h"
 #include "dialects/exec/place.h"
 #include "dialects/train/syntax.h"
@@ -83,6 +84,7 @@ void ExecDialect::initialize() {
 #define GET_OP_LIST
 #include "dialects/exec/transfer_ops.cc.inc"
       >();
+  addOperations<AttentionOp, AttentionGradOp>();
 }
 
 Type ViewType::parse(AsmParser& parser) {

@@ -1,5 +1,6 @@
 #include "dialects/exec/place.h"
 
+#include "dialects/exec/attention_ops.h"
 #include "dialects/train/product_ops.h"
 
 namespace stepc::exec {
@@ -45,6 +46,10 @@ Value buildView(OpBuilder& builder, Location location, const Place& place) {
       train::IndexMapAttr::get(builder.getContext(), layout.strides(), layout.offset()));
 }
 
+bool hasDenseRows(const Layout& layout) {
+  return layout.rank() == 0 || layout.shape().back() == 1 || layout.strides().back() == 1;
+}
+
 bool isStoredByRows(const Layout& matrix) {
   ArrayRef<int64_t> shape = matrix.shape().take_back(2);
   ArrayRef<int64_t> strides = matrix.strides().take_back(2);
@@ -68,6 +73,7 @@ bool isOneOf(const OpOperand& operand, MutableOperandRange operands) {
 bool acceptsLayout(OpOperand& operand, const Layout& layout) {
   Operation* op = operand.getOwner();
   if (auto matmul = dyn_cast<MatmulOp>(op)) return productAccepts(matmul, operand, layout);
+  if (isa<AttentionOp, AttentionGradOp>(op)) return hasDenseRows(layout);
   return layout.isDense() || !isa<ViewOp, MicroBatchOp, CoalesceTensorOp, ShardOp, Transfer>(op);
 }
 

@@ -34,6 +34,8 @@ mlir::Value bufferOf(mlir::Value view);
 /// The buffer itself if the place is all of it, and otherwise a new `exec.view`.
 mlir::Value buildView(mlir::OpBuilder& builder, mlir::Location location, const Place& place);
 
+/// Whether the elements along the last axis are consecutive.
+bool hasDenseRows(const Layout& layout);
 /// Whether the last two axes are a matrix that BLAS can take by rows, or by columns.
 bool isStoredByRows(const Layout& matrix);
 bool isStoredByColumns(const Layout& matrix);

@@ -1,4 +1,4 @@
-// Attention, which stays one op in each direction until decomposition.
+// Attention, which stays one op in each direction until decomposition, or to the end.
 
 include "dialects/train/interfaces.td"
 
@@ -7,10 +7,10 @@ class Train_AttentionBase<string mnemonic, list<OpInterface> interfaces>
   dag inputs = (ins
     Train_FloatTensor:$query, Train_FloatTensor:$key, Train_FloatTensor:$value,
     Optional<Train_Tensor>:$mask, Optional<Train_I64Scalar>:$random_key, Train_NumberAttr:$scale,
-    UnitAttr:$causal, OptionalAttr<Train_NumberAttr>:$dropout);
+    UnitAttr:$causal, OptionalAttr<Train_NumberAttr>:$dropout, UnitAttr:$blocked);
   string inputsFormat = [{
     $query `,` $key `,` $value `scale` custom<Number>($scale) (`causal` $causal^)? (`mask` $mask^)?
-    (`dropout` custom<Number>($dropout)^ `key` $random_key)?
+    (`dropout` custom<Number>($dropout)^ `key` $random_key)? (`blocked` $blocked^)?
   }];
 }
 
@@ -18,9 +18,12 @@ def Train_AttentionOp : Train_AttentionBase<"attention", [Differentiable, Decomp
   let summary = "Scaled dot-product attention";
   let description = [{
     `dropout(softmax(scale * query * keyᵀ + mask)) * value`, for `[..., t, d]`, `[..., s, d]` and
-    `[..., s, e]` with equal batch axes. The mask broadcasts to `[..., t, s]`; a boolean one is true
-    where attention is allowed, and a float one may be f32 when the rest is f16 or bf16. With
-    `causal`, query `i` sees keys up to `i`. A query that sees nothing gives 0.
+    `[..., s, e]`. The batch axes are equal, but that along the last of them groups of consecutive
+    queries' heads may each share one head of keys and values. The mask broadcasts to `[..., t, s]`;
+    a boolean one is true where attention is allowed, and a float one may be f32 when the rest is f16
+    or bf16. With `causal`, query `i` sees keys up to `i`. A query that sees nothing gives 0.
+
+    With `blocked` it is a primitive, which only a CPU can run; see `block-attention`.
 
     ```mlir
     %y = train.attention %q, %k, %v scale 0.125 causal dropout 0.1 key %key : (...) -> ...

@@ -1,6 +1,7 @@
 #include "passes/cost/work.h"
 
 #include "dialects/exec/access.h"
+#include "dialects/exec/attention_ops.h"
 #include "dialects/train/attention_ops.h"
 #include "dialects/train/layer_ops.h"
 #include "dialects/train/product_ops.h"
@@ -20,7 +21,8 @@ double productFlops(Value lhs, Value result) {
 template <typename Op>
 double attentionProductFlops(Op op) {
   ArrayRef<int64_t> keys = shapeOf(op.getKey());
-  return 2.0 * static_cast<double>(elementCount(op.getQuery())) *
+  double share = op.getCausal() ? 0.5 : 1;
+  return 2 * share * static_cast<double>(elementCount(op.getQuery())) *
          static_cast<double>(keys[keys.size() - 2]);
 }
 
@@ -80,6 +82,11 @@ Work estimateCommandWork(Operation* op, SymbolTableCollection& symbols) {
   for (const exec::Access& access : exec::accessesOf(op)) work.bytes += distinctBytes(access.place);
   if (auto matmul = dyn_cast<exec::MatmulOp>(op)) {
     work.flops = productFlops(matmul.getLhs(), matmul.getOut());
+  } else if (auto attention = dyn_cast<exec::AttentionOp>(op)) {
+    work.flops = 2 * attentionProductFlops(attention);
+  } else if (auto gradient = dyn_cast<exec::AttentionGradOp>(op)) {
+    // It also finds the scores again.
+    work.flops = 5 * attentionProductFlops(gradient);
   } else if (auto launch = dyn_cast<exec::LaunchOp>(op)) {
     auto kernel = symbols.lookupNearestSymbolFrom<exec::KernelOp>(op, launch.getKernelAttr());
     work.flops = kFlopsPerAddition * additionsPerPoint(*kernel.getBody()) *

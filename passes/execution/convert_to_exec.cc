@@ -8,6 +8,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "passes/execution/attention.h"
 #include "passes/execution/kernel_table.h"
 #include "passes/execution/passes.h"
 #include "passes/execution/products.h"
@@ -59,13 +60,14 @@ class StepConverter {
   LogicalResult convertAny(Operation& op) {
     using namespace train;
     return TypeSwitch<Operation*, LogicalResult>(&op)
-        .Case<ActivatedMatmulOp, AllGatherOp, AllreduceOp, AxisIndexOp, CoalesceTensorOp, CommitOp,
-              ConcatOp, ConstantOp, KernelOp, MatmulOp, MicroBatchOp, ReadOp, ReceiveOp,
-              ReduceScatterOp, ReportFaultOp, ReturnOp, ScaledMatmulOp, ScatterOp, SendOp, ShardOp,
-              TurnOp, Viewing, YieldOp>([&](auto primitive) {
-          convert(primitive);
-          return success();
-        })
+        .Case<ActivatedMatmulOp, AllGatherOp, AllreduceOp, AttentionGradOp, AttentionOp,
+              AxisIndexOp, CoalesceTensorOp, CommitOp, ConcatOp, ConstantOp, KernelOp, MatmulOp,
+              MicroBatchOp, ReadOp, ReceiveOp, ReduceScatterOp, ReportFaultOp, ReturnOp,
+              ScaledMatmulOp, ScatterOp, SendOp, ShardOp, TurnOp, Viewing, YieldOp>(
+            [&](auto primitive) {
+              convert(primitive);
+              return success();
+            })
         .Case([&](MicroBatchesOp loop) { return convert(loop); })
         .Default([](Operation* other) {
           return other->emitOpError(
@@ -178,6 +180,8 @@ class StepConverter {
                                     op.getGroupAttr());
   }
 
+  void convert(train::AttentionOp op) { convertAttention(builder_, op); }
+  void convert(train::AttentionGradOp op) { convertAttention(builder_, op); }
   void convert(train::MatmulOp op) { convertProduct(builder_, op); }
   void convert(train::ScaledMatmulOp op) { convertProduct(builder_, op); }
   void convert(train::ActivatedMatmulOp op) { convertProduct(builder_, op); }

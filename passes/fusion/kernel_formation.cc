@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "dialects/train/attention_ops.h"
 #include "dialects/train/collective_ops.h"
 #include "dialects/train/expr.h"
 #include "dialects/train/indexing_ops.h"
@@ -48,7 +49,7 @@ class KernelFormer {
         for (Value value : valuesUsedBy(&op)) store(value);
         // Moving a kernel past heavy work would keep its inputs in memory all that time.
         if (isa<train::MatmulOp, train::ScaledMatmulOp, train::ActivatedMatmulOp, train::ScatterOp,
-                train::MicroBatchesOp>(op)) {
+                train::AttentionOp, train::AttentionGradOp, train::MicroBatchesOp>(op)) {
           ++epoch_;
         }
       }

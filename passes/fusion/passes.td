@@ -11,6 +11,16 @@ def FuseEpiloguesPass : Pass<"fuse-epilogues", "::mlir::ModuleOp"> {
   }];
 }
 
+def BlockAttentionPass : Pass<"block-attention", "::mlir::ModuleOp"> {
+  let summary = "Keeps attention whole, for a CPU to run without storing its scores";
+  let description = [{
+    Marks `train.attention` and its gradient `blocked`, so that each becomes one command. That takes
+    a block of queries at a time, skips the keys that none of them sees, and computes the
+    probabilities again in backward. Attention that is empty or in f64 is left alone, and so is one
+    whose mask needs a gradient.
+  }];
+}
+
 def DecomposePass : Pass<"decompose", "::mlir::ModuleOp"> {
   let summary = "Replaces named ops by primitives";
   let description = [{

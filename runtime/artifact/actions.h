@@ -37,6 +37,8 @@ auto visit(const ActionUnion& action, Visitor&& visitor) {
       return visitor(*action.AsAllGather());
     case Action::Shard:
       return visitor(*action.AsShard());
+    case Action::Attention:
+      return visitor(*action.AsAttention());
     case Action::NONE:
       break;
   }

@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "runtime/artifact/actions.h"
+#include "runtime/artifact/attention.h"
 #include "runtime/artifact/communication.h"
 #include "runtime/artifact/matmul.h"
 #include "runtime/artifact/mesh.h"
@@ -133,17 +134,21 @@ absl::Status checkStages(const ArtifactT& artifact) {
   return absl::OkStatus();
 }
 
-/// From a matrix's first element to the end of its last, in a product that passed checkMatmul.
-Wide bytesSpanned(const MatmulT& matmul, const MatrixT& matrix, int64_t rows, int64_t columns,
-                  ElementType type) {
-  std::vector<int64_t> shape = matmul.batch;
-  shape.insert(shape.end(), {rows, columns});
+/// From a matrix's first element to the end of its last, once its strides have been checked.
+Wide bytesSpanned(const MatrixT& matrix, const std::vector<int64_t>& shape, ElementType type) {
   if (std::ranges::count(shape, 0) > 0) return 0;
   Wide elements = 1;
   for (size_t i = 0; i < shape.size(); ++i) {
     elements = std::min<Wide>(elements + Wide{shape[i] - 1} * matrix.strides[i], INT64_MAX);
   }
   return elements * elementBytes(type);
+}
+
+Wide bytesSpanned(const MatmulT& matmul, const MatrixT& matrix, int64_t rows, int64_t columns,
+                  ElementType type) {
+  std::vector<int64_t> shape = matmul.batch;
+  shape.insert(shape.end(), {rows, columns});
+  return bytesSpanned(matrix, shape, type);
 }
 
 enum class Access { kRead, kWrite };
@@ -193,6 +198,17 @@ class CommandChecker {
       if (address) STEPC_RETURN_IF_ERROR(checkRange(*address, bytes, access));
     }
     return absl::OkStatus();
+  }
+
+  absl::Status operator()(const AttentionT& attention) const {
+    if (isCuda(artifact_)) return invalidArgument("only a CPU runs attention as one command");
+    STEPC_RETURN_IF_ERROR(checkAttention(attention));
+    for (const auto& [matrix, shape, type, isWritten] : operandsOf(attention)) {
+      STEPC_RETURN_IF_ERROR(checkRange(*matrix->address, bytesSpanned(*matrix, shape, type),
+                                       isWritten ? Access::kWrite : Access::kRead));
+    }
+    if (!attention.random_key) return absl::OkStatus();
+    return checkRange(*attention.random_key, sizeof(int64_t), Access::kRead);
   }
 
   absl::Status operator()(const CopyT& copy) const {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/cpu/attention/command.h"
 #include "runtime/cpu/matmul.h"
 #include "runtime/device/faults.h"
 #include "runtime/support/status.h"
@@ -88,6 +89,13 @@ CommandBuilder::Result CommandBuilder::build(const artifact::MatmulT& matmul) {
                          .preActivation = frame.resolve(matmul.pre_activation)},
                         frame.scratch);
   });
+}
+
+CommandBuilder::Result CommandBuilder::build(const artifact::AttentionT& action) {
+  STEPC_ASSIGN_OR_RETURN(int lanes, productLanes());
+  auto command = std::make_unique<attention::AttentionCommand>(action, lanes, pool_);
+  scratchBytes_ = std::max(scratchBytes_, command->scratchBytes());
+  return command;
 }
 
 CommandBuilder::Result CommandBuilder::build(const artifact::CopyT& copy) {

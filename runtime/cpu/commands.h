@@ -58,6 +58,7 @@ class CommandBuilder {
  private:
   Result build(const artifact::LaunchT& launch);
   Result build(const artifact::MatmulT& matmul);
+  Result build(const artifact::AttentionT& action);
   Result build(const artifact::CopyT& copy);
   Result build(const artifact::ZeroT& zero);
   Result build(const artifact::AllreduceT& allreduce);

@@ -24,7 +24,9 @@ bool canRun(const gemm::Engine* engine) {
   return absl::c_all_of(absl::StrSplit(engine->features, ','), hasFeature);
 }
 
-absl::StatusOr<const gemm::Engine*> engineNamed(std::string_view name) {
+absl::StatusOr<const gemm::Engine*> chooseEngine() {
+  std::string_view name = environmentVariable("STEPC_MATMUL");
+  if (name.empty() || name == "onednn") return *absl::c_find_if(kEngines, canRun);
   for (const gemm::Engine* engine : kEngines) {
     if (engine->name != name) continue;
     if (canRun(engine)) return engine;
@@ -45,14 +47,17 @@ bool suitsOneDnn(const artifact::MatmulT& matmul) {
 absl::StatusOr<std::unique_ptr<Product>> prepareProduct(const artifact::MatmulT& matmul,
                                                         ThreadPool& pool) {
   std::string_view wanted = environmentVariable("STEPC_MATMUL");
-  const gemm::Engine* engine = *absl::c_find_if(kEngines, canRun);
   if (wanted == "onednn" || (wanted.empty() && suitsOneDnn(matmul))) {
     auto product = onednn::prepare(matmul, pool);
     if (!product.ok() || *product) return product;
-  } else if (!wanted.empty()) {
-    STEPC_ASSIGN_OR_RETURN(engine, engineNamed(wanted));
   }
+  STEPC_ASSIGN_OR_RETURN(const gemm::Engine* engine, chooseEngine());
   return gemm::prepare(matmul, *engine, pool);
+}
+
+absl::StatusOr<int> productLanes() {
+  STEPC_ASSIGN_OR_RETURN(const gemm::Engine* engine, chooseEngine());
+  return engine->lanes;
 }
 
 }  // namespace stepc::cpu

@@ -18,6 +18,9 @@ namespace stepc::cpu {
 absl::StatusOr<std::unique_ptr<Product>> prepareProduct(const artifact::MatmulT& matmul,
                                                         ThreadPool& pool);
 
+/// The floats in a vector of that engine, which attention follows.
+absl::StatusOr<int> productLanes();
+
 }  // namespace stepc::cpu
 
 #endif  // STEPC_RUNTIME_CPU_MATMUL_H_

@@ -86,6 +86,10 @@ absl::Status Commands::issue(const artifact::MatmulT& matmul, Cursor& at) {
   return products_.at(&matmul).issue(memory_, at.task, at.stream);
 }
 
+absl::Status Commands::issue(const artifact::AttentionT&, Cursor&) {
+  return absl::InternalError("no valid artifact for a GPU has an attention command");
+}
+
 absl::Status Commands::issue(const artifact::CopyT& copy, Cursor& at) {
   if (copy.bytes == 0) return absl::OkStatus();
   STEPC_TRY_CALL(context_.driver(), cuMemcpyDtoDAsync, memory_.resolve(copy.destination, at.task),

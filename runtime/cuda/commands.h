@@ -47,6 +47,7 @@ class Commands {
 
   absl::Status issue(const artifact::LaunchT& launch, Cursor& at);
   absl::Status issue(const artifact::MatmulT& matmul, Cursor& at);
+  absl::Status issue(const artifact::AttentionT& attention, Cursor& at);
   absl::Status issue(const artifact::CopyT& copy, Cursor& at);
   absl::Status issue(const artifact::ZeroT& zero, Cursor& at);
   absl::Status issue(const artifact::AllreduceT& allreduce, Cursor& at);

@@ -14,10 +14,8 @@ namespace {
 /// The completion that the command takes or waits for.
 std::optional<int> completionOf(const artifact::CommandT& command, const artifact::Task& task) {
   return artifact::visit(command.action, [&](const auto& action) -> std::optional<int> {
-    if constexpr (requires { action.per_slot; }) {
-      return action.completion + (action.per_slot ? task.slot() : 0);
-    } else if constexpr (requires { action.completion; }) {
-      return action.completion;
+    if constexpr (requires { action.completion; }) {
+      return static_cast<int>(artifact::completionIn(task, action));
     } else {
       return std::nullopt;
     }

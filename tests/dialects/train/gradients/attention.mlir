@@ -146,3 +146,17 @@ train.step @no_keys(%q: tensor<2x3xf64>, %k: tensor<0x3xf64>, %v: tensor<0x2xf64
   train.return %y, %dq, %dk, %dv
       : tensor<2x2xf64>, tensor<2x3xf64>, tensor<0x3xf64>, tensor<0x2xf64>
 }
+
+// -----
+
+!q = tensor<2x4x3x2xf64>
+!k = tensor<2x2x5x2xf64>
+train.step @grouped(%q: !q, %k: !k, %v: !k, %mask: tensor<4x1x5xf64>, %weights: !q) {
+  %y = train.attention %q, %k, %v scale 0.5 causal mask %mask
+      : (!q, !k, !k, tensor<4x1x5xf64>) -> !q
+  %weighted = train.mul %y, %weights : !q
+  %loss = train.reduce_sum %weighted [0, 1, 2, 3] : (!q) -> tensor<f64>
+  %dq, %dk, %dv, %dmask = train.grad %loss wrt %q, %k, %v, %mask
+      : tensor<f64>, !q, !k, !k, tensor<4x1x5xf64>
+  train.return %y, %dq, %dk, %dv, %dmask : !q, !q, !k, !k, tensor<4x1x5xf64>
+}
