@@ -1,6 +1,7 @@
 #include "compiler/unrounded.h"
 
 #include <optional>
+#include <type_traits>
 
 #include "dialects/exec/ops.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -26,6 +27,9 @@ void spreadArena(ModuleOp module) {
     TypeSwitch<Operation*>(op)
         .Case<exec::AllocOp, exec::CoalesceTensorOp>([](auto buffer) {
           if (std::optional<int64_t> offset = buffer.getOffset()) buffer.setOffset(2 * *offset);
+          if constexpr (std::is_same_v<decltype(buffer), exec::AllocOp>) {
+            if (std::optional<int64_t> stride = buffer.getStride()) buffer.setStride(2 * *stride);
+          }
         })
         .Case([](exec::ProgramOp program) {
           if (std::optional<int64_t> bytes = program.getArenaBytes()) {

@@ -91,7 +91,7 @@ Difference compareTensors(const HostTensor& expected, const HostTensor& actual,
 }
 
 Difference compareRanks(const RankOutcome& expected, const RankOutcome& actual,
-                        Tolerance tolerance) {
+                        function_ref<Difference(const HostTensor&, const HostTensor&)> compare) {
   if (expected.fault != actual.fault) {
     return llvm::formatv("fault: expected {0}, got {1}", expected.fault.value_or("none"),
                          actual.fault.value_or("none"))
@@ -103,15 +103,14 @@ Difference compareRanks(const RankOutcome& expected, const RankOutcome& actual,
         .str();
   }
   for (auto [index, result] : llvm::enumerate(expected.results)) {
-    if (Difference found = compareTensors(result, actual.results[index], tolerance)) {
+    if (Difference found = compare(result, actual.results[index])) {
       return "result " + std::to_string(index) + ": " + *found;
     }
   }
   for (const auto& [name, state] : expected.state) {
     auto other = actual.state.find(name);
-    Difference found = other == actual.state.end()
-                           ? "it is missing"
-                           : compareTensors(state, other->second, tolerance);
+    Difference found =
+        other == actual.state.end() ? "it is missing" : compare(state, other->second);
     if (found) return "state " + name + ": " + *found;
   }
   return std::nullopt;
@@ -134,12 +133,25 @@ Difference findDifference(ArrayRef<RankOutcome> expected, ArrayRef<RankOutcome> 
   if (expected.size() != actual.size()) {
     return llvm::formatv("expected {0} ranks, got {1}", expected.size(), actual.size()).str();
   }
+  auto compare = [&](const HostTensor& a, const HostTensor& b) {
+    return compareTensors(a, b, tolerance);
+  };
   for (auto [rank, outcome] : llvm::enumerate(expected)) {
-    if (Difference found = compareRanks(outcome, actual[rank], tolerance)) {
+    if (Difference found = compareRanks(outcome, actual[rank], compare)) {
       return "rank " + std::to_string(rank) + ", " + *found;
     }
   }
   return std::nullopt;
+}
+
+Difference findDifferentBits(const RankOutcome& expected, const RankOutcome& actual) {
+  return compareRanks(expected, actual, [](const HostTensor& a, const HostTensor& b) -> Difference {
+    if (a.shape() == b.shape() && a.elementType() == b.elementType() &&
+        (a.size() == 0 || a.toBytes() == b.toBytes())) {
+      return std::nullopt;
+    }
+    return compareTensors(a, b, Tolerance::exact());
+  });
 }
 
 std::string formatElement(const HostTensor& tensor, int64_t position) {

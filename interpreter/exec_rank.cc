@@ -5,12 +5,15 @@
 
 #include "dialects/exec/access.h"
 #include "dialects/exec/attention_ops.h"
+#include "dialects/exec/halves.h"
 #include "dialects/exec/ops.h"
 #include "dialects/train/activation_ops.h"
 #include "dialects/train/attention.h"
+#include "dialects/train/collective_ops.h"
 #include "dialects/train/reference.h"
 #include "interpreter/arithmetic.h"
 #include "interpreter/memory.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -34,43 +37,16 @@ View withoutRepeats(const View& view) {
 class ExecRank final : public Rank {
  public:
   explicit ExecRank(const RankSetup& setup)
-      : setup_(setup),
+      : Rank(setup),
         memory_(cast<ProgramOp>(setup.body.getParentOp()).getArenaBytes().value_or(0)) {
-    outcome_.state = setup.data.state;
     for (auto [input, tensor] : llvm::zip_equal(setup.body.getArguments(), setup.data.inputs)) {
-      views_[input] = memory_.allocateHolding(input, tensor);
+      views_[instanceOf(input)] = memory_.allocateHolding(input, tensor);
     }
-  }
-
-  LogicalResult run(Operation& op) override {
-    LogicalResult result =
-        TypeSwitch<Operation*, LogicalResult>(&op)
-            .Case<StateOp, ResultOp, ConstantOp, AxisIndexOp, AllocOp, CoalesceTensorOp, ViewOp,
-                  MicroBatchOp, MicroBatchesOp, GroupOp, LaunchOp, MatmulOp, AttentionOp,
-                  AttentionGradOp, ScatterOp, CopyOp, AllreduceOp, ReportFaultOp>(
-                [&](auto known) { return execute(known); })
-            .Default([](Operation* other) { return other->emitOpError("cannot be interpreted"); });
-    for (Value value : setup_.lastUses.deadAfter(op)) views_.erase(value);
-    return result;
-  }
-
-  FailureOr<HostTensor> send(Operation& wait) override {
-    auto flight = inFlight_.find(wait.getOperand(0));
-    if (flight == inFlight_.end()) return wait.emitOpError("awaits a completion a second time");
-    memory_.reclaim(flight->second);
-    return memory_.read(&wait, flight->second);
-  }
-
-  LogicalResult receive(Operation& wait, HostTensor combined) override {
-    View view = inFlight_.at(wait.getOperand(0));
-    inFlight_.erase(wait.getOperand(0));
-    return memory_.write(&wait, view, combined);
   }
 
   FailureOr<RankOutcome> finish() override {
-    for (AllreduceOp op : setup_.body.getOps<AllreduceOp>()) {
-      if (inFlight_.contains(op.getCompletion())) return op.emitOpError("is never awaited");
-    }
+    if (!flights_.empty())
+      return flights_.front().second.transfer->op->emitOpError("is never awaited");
     for (auto& [op, view] : callerBuffers_) {
       FailureOr<HostTensor> tensor = memory_.read(op, view);
       if (failed(tensor)) return failure();
@@ -86,14 +62,41 @@ class ExecRank final : public Rank {
   }
 
  private:
-  View at(Value value) const { return views_.at(value); }
+  using Kind = Exchange::Kind;
+  /// A value of a loop's body exists once for each micro-batch.
+  using Instance = std::pair<Value, int64_t>;
+
+  /// A transfer that has started, and the memory that it holds.
+  struct Flight {
+    std::shared_ptr<Exchange> transfer;
+    SmallVector<View> pinned;
+    SmallVector<View> lent;
+  };
+
+  LogicalResult run(Operation& op) override {
+    return TypeSwitch<Operation*, LogicalResult>(&op)
+        .Case<StateOp, ResultOp, ConstantOp, AxisIndexOp, AllocOp, CoalesceTensorOp, ViewOp,
+              MicroBatchOp, MicroBatchesOp, GroupOp, LaunchOp, MatmulOp, AttentionOp,
+              AttentionGradOp, ScatterOp, CopyOp, ShardOp, AllreduceOp, ReduceScatterOp,
+              AllGatherOp, SendOp, ReceiveOp, WaitOp, ReportFaultOp>(
+            [&](auto known) { return execute(known); })
+        .Default([](Operation* other) { return other->emitOpError("cannot be interpreted"); });
+  }
+
+  void release(Value value) override { views_.erase(instanceOf(value)); }
+
+  Instance instanceOf(Value value) const {
+    return {value, value.getParentBlock() == &setup().body ? 0 : microBatch()};
+  }
+
+  View at(Value value) const { return views_.at(instanceOf(value)); }
 
   SmallVector<View> gather(ValueRange values) const {
     return llvm::map_to_vector(values, [&](Value value) { return at(value); });
   }
 
   LogicalResult bind(Value value, const View& view) {
-    views_[value] = view;
+    views_[instanceOf(value)] = view;
     return success();
   }
 
@@ -108,8 +111,7 @@ class ExecRank final : public Rank {
   }
 
   LogicalResult execute(StateOp op) {
-    const HostTensor& value = setup_.data.state.find(op.getState())->second;
-    return bindCallerBuffer(op, memory_.allocateHolding(op, value));
+    return bindCallerBuffer(op, memory_.allocateHolding(op, setup().state(op.getState())));
   }
 
   LogicalResult execute(ResultOp op) { return bindCallerBuffer(op, memory_.allocate(op)); }
@@ -121,11 +123,17 @@ class ExecRank final : public Rank {
 
   LogicalResult execute(AxisIndexOp op) {
     HostTensor index({}, getElementTypeOrSelf(op.getBuffer()));
-    index.setInteger(0, setup_.axisIndex(op.getAxis()));
+    index.setInteger(0, setup().axisIndex(op.getAxis()));
     return bind(op, memory_.allocateHolding(op, index));
   }
 
-  LogicalResult execute(AllocOp op) { return allocate(op, op.getOffset()); }
+  LogicalResult execute(AllocOp op) {
+    std::optional<int64_t> offset = op.getOffset();
+    if (auto loop = dyn_cast<MicroBatchesOp>(op->getParentOp()); loop && offset) {
+      *offset += microBatch() % loop.getSlotCount() * op.getStride().value_or(0);
+    }
+    return allocate(op, offset);
+  }
 
   LogicalResult execute(CoalesceTensorOp op) {
     if (failed(allocate(op, op.getOffset()))) return failure();
@@ -151,16 +159,17 @@ class ExecRank final : public Rank {
 
   LogicalResult execute(MicroBatchOp op) {
     View source = at(op.getSource());
-    int64_t offset = source.layout.offset() + microBatch_ * elementCount(op.getBuffer());
+    int64_t offset = source.layout.offset() + microBatch() * elementCount(op.getBuffer());
     return bind(op, source.withLayout(Layout::dense(shapeOf(op), offset)));
   }
 
   LogicalResult execute(MicroBatchesOp loop) {
-    for (microBatch_ = 0; microBatch_ < loop.getCount(); ++microBatch_) {
-      for (Operation& op : *loop.getBody()) {
-        if (failed(run(op))) return failure();
-      }
+    std::vector<Task> tasks;
+    for (HalfRun half : runsOf(loop)) {
+      auto ops = halfOf(loop, half.isBackward);
+      tasks.push_back({ops.begin(), ops.end(), half.microBatch});
     }
+    runFirst(tasks);
     return success();
   }
 
@@ -189,7 +198,7 @@ class ExecRank final : public Rank {
   LogicalResult execute(LaunchOp op) {
     auto kernel = symbols_.lookupNearestSymbolFrom<KernelOp>(op, op.getKernelAttr());
     auto views = llvm::map_to_vector(gather(op.getInputs()), withoutRepeats);
-    auto axisIndex = [&](StringRef axis) { return setup_.axisIndex(axis); };
+    auto axisIndex = [&](StringRef axis) { return setup().axisIndex(axis); };
     return runCommand(op, views, gather(op.getOutputs()), [&](const Tensors& inputs) {
       Tensors results = train::evaluateKernel(viewOf(kernel), inputs, {axisIndex});
       // An output by row takes the first point of each row.
@@ -252,9 +261,71 @@ class ExecRank final : public Rank {
                       [](Tensors source) { return source; });
   }
 
+  LogicalResult execute(ShardOp op) {
+    int64_t ranks = std::ssize(setup().mesh.group(setup().number, op.getAxis()));
+    return runCommand(op, at(op.getWhole()), at(op.getPiece()), [&](const Tensors& whole) {
+      return train::single(train::pieceOf(whole[0], setup().axisIndex(op.getAxis()), ranks));
+    });
+  }
+
+  /// A real transfer reads and writes at any time until its wait, so it holds its memory as long.
+  LogicalResult start(Exchange description, ValueRange sources, ValueRange destinations) {
+    Operation* op = description.op;
+    Flight& flight = flights_[instanceOf(op->getResult(0))];
+    flight.transfer = std::make_shared<Exchange>(std::move(description));
+    for (Value source : sources) {
+      FailureOr<HostTensor> tensor = memory_.read(op, at(source));
+      if (failed(tensor)) return failure();
+      flight.transfer->given.push_back(std::move(*tensor));
+      if (flight.transfer->kind == Kind::Allreduce) continue;
+      if (failed(memory_.pin(op, flight.pinned.emplace_back(at(source))))) return failure();
+    }
+    for (Value destination : destinations) {
+      flight.transfer->taken.push_back(train::zerosLike(destination));
+      if (failed(memory_.lend(op, flight.lent.emplace_back(at(destination))))) return failure();
+    }
+    return setup().network.start(setup().number, flight.transfer);
+  }
+
+  LogicalResult land(Operation* wait, const Flight& flight) {
+    for (const View& view : flight.pinned) memory_.unpin(view);
+    for (auto [view, tensor] : llvm::zip_equal(flight.lent, flight.transfer->taken)) {
+      memory_.reclaim(view);
+      if (failed(memory_.write(wait, view, tensor))) return failure();
+    }
+    return success();
+  }
+
+  LogicalResult execute(WaitOp op) {
+    auto* found = flights_.find(instanceOf(op.getCompletion()));
+    if (found == flights_.end()) return op.emitOpError("awaits a completion a second time");
+    await(found->second.transfer, [this, op, flight = found->second] { return land(op, flight); });
+    flights_.erase(found);
+    return success();
+  }
+
   LogicalResult execute(AllreduceOp op) {
-    inFlight_[op.getCompletion()] = at(op.getView());
-    return memory_.lend(op, at(op.getView()));
+    return start({op, Kind::Allreduce, op.getAxis(), op.getReduction()}, op.getView(),
+                 op.getView());
+  }
+
+  LogicalResult execute(ReduceScatterOp op) {
+    return start({op, Kind::ReduceScatter, op.getAxis(), op.getReduction()}, op.getWholes(),
+                 op.getPieces());
+  }
+
+  LogicalResult execute(AllGatherOp op) {
+    return start({op, Kind::AllGather, op.getAxis()}, op.getPieces(), op.getWholes());
+  }
+
+  LogicalResult execute(SendOp op) {
+    return start({.op = op, .kind = Kind::Send, .axis = op.getAxis(), .peer = op.getPeer()},
+                 op.getView(), {});
+  }
+
+  LogicalResult execute(ReceiveOp op) {
+    return start({.op = op, .kind = Kind::Receive, .axis = op.getAxis(), .peer = op.getPeer()}, {},
+                 op.getView());
   }
 
   LogicalResult execute(ReportFaultOp op) {
@@ -262,15 +333,13 @@ class ExecRank final : public Rank {
     return failed(code) ? failure() : recordFault(op, code->integer(0), op.getChecks(), outcome_);
   }
 
-  RankSetup setup_;
   SymbolTableCollection symbols_;
   Memory memory_;
-  DenseMap<Value, View> views_;
+  DenseMap<Instance, View> views_;
   /// By completion.
-  DenseMap<Value, View> inFlight_;
+  llvm::MapVector<Instance, Flight> flights_;
   /// The states and results, by the op that names each.
   std::vector<std::pair<Operation*, View>> callerBuffers_;
-  int64_t microBatch_ = 0;
   RankOutcome outcome_;
 };
 

@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "dialects/exec/ops.h"
-#include "dialects/train/collective_ops.h"
 #include "dialects/train/training_ops.h"
 #include "interpreter/exec_rank.h"
 #include "interpreter/finite_differences.h"
+#include "interpreter/gathering.h"
 #include "interpreter/signature.h"
 #include "interpreter/train_rank.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace stepc {
 
@@ -56,7 +57,7 @@ LogicalResult checkType(Location location, const Twine& what, const HostTensor& 
 }
 
 LogicalResult checkData(const Signature& signature, const RankData& data) {
-  Location location = signature.entry->getLoc();
+  Location location = signature.entryOf(0)->getLoc();
   if (data.inputs.size() != signature.inputs.size()) {
     return emitError(location) << "the step has " << signature.inputs.size()
                                << " inputs, but was given " << data.inputs.size();
@@ -73,61 +74,52 @@ LogicalResult checkData(const Signature& signature, const RankData& data) {
   return success();
 }
 
-struct Collective {
-  train::Reduction reduction;
-  StringRef axis;
-};
-
-std::optional<Collective> collectiveEndingAt(Operation& op) {
-  if (auto allreduce = dyn_cast<train::AllreduceOp>(op)) {
-    return Collective{allreduce.getReduction(), allreduce.getAxis()};
+LogicalResult reportDeadlock(const Ranks& ranks) {
+  std::optional<InFlightDiagnostic> error;
+  for (auto [number, rank] : llvm::enumerate(ranks)) {
+    if (!rank->awaited()) continue;
+    Operation* op = rank->awaited()->op;
+    if (error) {
+      error->attachNote(op->getLoc()) << "rank " << number << " waits for this";
+    } else {
+      error.emplace(op->emitOpError() << "is in a deadlock: rank " << number << " waits for it");
+    }
   }
-  if (auto wait = dyn_cast<exec::WaitOp>(op)) {
-    auto allreduce = wait.getCompletion().getDefiningOp<exec::AllreduceOp>();
-    if (allreduce) return Collective{allreduce.getReduction(), allreduce.getAxis()};
-  }
-  return std::nullopt;
+  return failure(error.has_value());
 }
 
-/// No control flow depends on data, so the ranks move together and cannot disagree or deadlock.
-LogicalResult runOnAllRanks(Operation& op, const Mesh& mesh, Ranks& ranks) {
-  std::optional<Collective> collective = collectiveEndingAt(op);
-  if (!collective) {
-    return success(llvm::all_of(ranks, [&](auto& rank) { return succeeded(rank->run(op)); }));
+/// No control flow depends on data or on timing, so any order of the ranks gives the same.
+LogicalResult runToTheEnd(Ranks& ranks) {
+  while (llvm::any_of(ranks, [](const auto& rank) { return rank->canAdvance(); })) {
+    for (auto& rank : ranks) {
+      if (failed(rank->advance())) return failure();
+    }
   }
-  std::vector<HostTensor> tensors;
-  for (auto& rank : ranks) {
-    FailureOr<HostTensor> tensor = rank->send(op);
-    if (failed(tensor)) return failure();
-    tensors.push_back(std::move(*tensor));
-  }
-  mesh.allreduce(collective->reduction, collective->axis, tensors);
-  for (auto [rank, tensor] : llvm::zip(ranks, tensors)) {
-    if (failed(rank->receive(op, std::move(tensor)))) return failure();
-  }
-  return success();
+  return reportDeadlock(ranks);
 }
 
 FailureOr<std::vector<RankOutcome>> runStep(ModuleOp module, const Signature& signature,
                                             ArrayRef<RankData> data) {
   Mesh mesh(module);
-  LastUses lastUses(signature.body());
-  auto makeRank = isa<train::StepOp>(signature.entry) ? makeTrainRank : makeExecRank;
+  Network network(mesh);
+  std::vector<LastUses> lastUses;
+  for (int64_t stage : llvm::seq(mesh.stageCount())) lastUses.emplace_back(signature.bodyOf(stage));
   Ranks ranks;
-  for (auto [number, given] : llvm::enumerate(data)) {
-    ranks.push_back(
-        makeRank({signature.body(), lastUses, mesh, static_cast<int64_t>(number), given}));
+  for (int64_t number : llvm::seq(mesh.rankCount())) {
+    int64_t stage = mesh.axisIndex(number, train::kStageAxis);
+    auto makeRank = isa<train::StepOp>(signature.entryOf(stage)) ? makeTrainRank : makeExecRank;
+    ranks.push_back(makeRank({signature, signature.bodyOf(stage), lastUses[stage], mesh, network,
+                              number, data[mesh.pipelineOf(number)]}));
   }
-  for (Operation& op : signature.body()) {
-    if (failed(runOnAllRanks(op, mesh, ranks))) return failure();
-  }
+  if (failed(runToTheEnd(ranks))) return failure();
   std::vector<RankOutcome> outcomes;
   for (auto& rank : ranks) {
     FailureOr<RankOutcome> outcome = rank->finish();
     if (failed(outcome)) return failure();
     outcomes.push_back(std::move(*outcome));
   }
-  return outcomes;
+  if (failed(network.checkAllReceived())) return failure();
+  return gatherOutcomes(signature, mesh, data, std::move(outcomes));
 }
 
 }  // namespace
@@ -148,7 +140,7 @@ FailureOr<std::vector<RankOutcome>> interpret(ModuleOp module, ArrayRef<RankData
   if (failed(signature)) return failure();
   if (std::optional<Obstacle> obstacle = findObstacle(module)) return obstacle->report();
   if (std::ssize(data) != signature->ranks) {
-    return emitError(signature->entry->getLoc())
+    return emitError(signature->entryOf(0)->getLoc())
            << "the step has " << signature->ranks << " ranks, but was given data for "
            << data.size();
   }

@@ -45,9 +45,14 @@ std::optional<Obstacle> findObstacle(mlir::ModuleOp module);
 
 /// Runs the one step of a verified module, given each rank's data.
 ///
-/// An `exec.program` runs at its planned offsets, if it has any, and each collective is delayed
-/// until its wait. It is an error to read memory that is unwritten or that another buffer has taken
-/// over, to touch the view of a collective in flight, or to leave part of a result unwritten.
+/// How the work is spread does not show. The stages of a pipeline count as one rank, which is given
+/// and gives back whole states, sharded or not. It is an error if stages differ in a result, the
+/// fault or a state that they share, if a transfer has no partner that fits, or if ranks deadlock.
+///
+/// An `exec.program` runs in its scheduled order and at its planned offsets, if it has them. A
+/// transfer holds its memory until its wait, and a send ends only once its receive has started. It
+/// is an error to read memory that is unwritten or that another buffer has taken over, to disturb a
+/// transfer in flight, or to leave part of a result unwritten.
 llvm::FailureOr<std::vector<RankOutcome>> interpret(mlir::ModuleOp module,
                                                     llvm::ArrayRef<RankData> data);
 

@@ -11,10 +11,11 @@ struct Storage {
   /// A NaN in every float type.
   static constexpr char kPoison = '\xff';
 
-  explicit Storage(int64_t size) : bytes(size, kPoison), holders(size, kNobody) {}
+  explicit Storage(int64_t size) : bytes(size, kPoison), holders(size, kNobody), pins(size) {}
 
   std::vector<char> bytes;
   std::vector<int32_t> holders;
+  std::vector<int32_t> pins;
 };
 
 namespace {
@@ -90,9 +91,9 @@ LogicalResult Memory::refuse(Operation* user, int32_t holder) const {
   InFlightDiagnostic error = user->emitOpError();
   if (holder == Storage::kNobody) return error << "needs memory that nothing has written";
   Diagnostic& note = error.attachNote(holders_[holder].location);
-  if (holders_[holder].isCollective) {
-    note << "the collective starts here";
-    return error << "touches the memory of a collective in flight";
+  if (holders_[holder].isTransfer) {
+    note << "the transfer starts here";
+    return error << "touches the memory of a transfer in flight";
   }
   note << "this buffer was the last to write it";
   return error << "needs memory that holds the data of another buffer or micro-batch";
@@ -111,21 +112,38 @@ FailureOr<HostTensor> Memory::read(Operation* user, const View& view) const {
   return HostTensor::fromBytes(view.layout.shape(), view.elementType, bytes);
 }
 
-LogicalResult Memory::write(Operation* user, const View& view, const HostTensor& values) {
-  auto collective = findHolder(view, [&](int32_t holder) {
-    return holder != Storage::kNobody && holders_[holder].isCollective;
+LogicalResult Memory::checkWritable(Operation* user, const View& view) const {
+  auto transfer = findHolder(view, [&](int32_t holder) {
+    return holder != Storage::kNobody && holders_[holder].isTransfer;
   });
-  if (collective) return refuse(user, *collective);
+  if (transfer) return refuse(user, *transfer);
+  bool isPinned = false;
+  forEachByte(view, [&](int64_t byte) { isPinned |= view.storage->pins[byte] > 0; });
+  return isPinned ? user->emitOpError("writes memory that a transfer in flight reads") : success();
+}
+
+LogicalResult Memory::write(Operation* user, const View& view, const HostTensor& values) {
+  if (failed(checkWritable(user, view))) return failure();
   store(view, values);
   return success();
 }
 
-LogicalResult Memory::lend(Operation* collective, const View& view) {
-  if (failed(checkReadable(collective, view))) return failure();
-  setHolder(view, addHolder({collective->getLoc(), true}));
+LogicalResult Memory::lend(Operation* transfer, const View& view) {
+  if (failed(checkWritable(transfer, view))) return failure();
+  setHolder(view, addHolder({transfer->getLoc(), true}));
   return success();
 }
 
 void Memory::reclaim(const View& view) { setHolder(view, view.buffer); }
+
+LogicalResult Memory::pin(Operation* transfer, const View& view) {
+  if (failed(checkReadable(transfer, view))) return failure();
+  forEachByte(view, [&](int64_t byte) { ++view.storage->pins[byte]; });
+  return success();
+}
+
+void Memory::unpin(const View& view) {
+  forEachByte(view, [&](int64_t byte) { --view.storage->pins[byte]; });
+}
 
 }  // namespace stepc::interpreter

@@ -42,18 +42,23 @@ class Memory {
   llvm::FailureOr<HostTensor> read(mlir::Operation* user, const View& view) const;
   llvm::LogicalResult write(mlir::Operation* user, const View& view, const HostTensor& values);
 
-  /// Forbids every access to the view until it is reclaimed.
-  llvm::LogicalResult lend(mlir::Operation* collective, const View& view);
+  /// Forbids every access to a view that a transfer writes, until it is reclaimed.
+  llvm::LogicalResult lend(mlir::Operation* transfer, const View& view);
   void reclaim(const View& view);
 
+  /// Forbids writing a view that a transfer reads, until it is unpinned as often as pinned.
+  llvm::LogicalResult pin(mlir::Operation* transfer, const View& view);
+  void unpin(const View& view);
+
  private:
-  /// A buffer, or a collective in flight.
+  /// A buffer, or a transfer in flight.
   struct Holder {
     mlir::Location location;
-    bool isCollective;
+    bool isTransfer;
   };
 
   int32_t addHolder(const Holder& holder);
+  llvm::LogicalResult checkWritable(mlir::Operation* user, const View& view) const;
   llvm::LogicalResult refuse(mlir::Operation* user, int32_t holder) const;
 
   std::shared_ptr<Storage> arena_;

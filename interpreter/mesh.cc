@@ -1,6 +1,5 @@
 #include "interpreter/mesh.h"
 
-#include "interpreter/arithmetic.h"
 #include "llvm/ADT/Sequence.h"
 
 namespace stepc::interpreter {
@@ -25,19 +24,19 @@ int64_t Mesh::axisIndex(int64_t rank, llvm::StringRef axis) const {
   return rank / stride % size;
 }
 
-void Mesh::allreduce(train::Reduction reduction, llvm::StringRef axis,
-                     std::vector<HostTensor>& tensors) const {
-  auto [size, stride] = spacingOf(axis);
-  for (int64_t first : llvm::seq(rankCount())) {
-    if (axisIndex(first, axis) != 0) continue;
-    HostTensor& total = tensors[first];
-    for (int64_t member : llvm::seq<int64_t>(1, size)) {
-      for (int64_t i : llvm::seq(total.size())) {
-        combineElement(reduction, total, i, tensors[first + member * stride], i);
-      }
-    }
-    for (int64_t member : llvm::seq<int64_t>(1, size)) tensors[first + member * stride] = total;
-  }
+int64_t Mesh::rankAt(int64_t rank, llvm::StringRef axis, int64_t index) const {
+  return rank + (index - axisIndex(rank, axis)) * spacingOf(axis).stride;
+}
+
+llvm::SmallVector<int64_t> Mesh::group(int64_t rank, llvm::StringRef axis) const {
+  llvm::SmallVector<int64_t> ranks;
+  for (int64_t index : llvm::seq(spacingOf(axis).size)) ranks.push_back(rankAt(rank, axis, index));
+  return ranks;
+}
+
+int64_t Mesh::pipelineOf(int64_t rank) const {
+  auto [size, stride] = spacingOf(train::kStageAxis);
+  return rank / (size * stride) * stride + rank % stride;
 }
 
 }  // namespace stepc::interpreter

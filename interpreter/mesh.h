@@ -1,10 +1,9 @@
-// How the ranks are arranged, and what an allreduce gives them.
+// How the ranks are arranged.
 
 #ifndef STEPC_INTERPRETER_MESH_H_
 #define STEPC_INTERPRETER_MESH_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "dialects/train/step_ops.h"
 
@@ -16,10 +15,14 @@ class Mesh {
 
   int64_t rankCount() const;
   int64_t axisIndex(int64_t rank, llvm::StringRef axis) const;
+  /// The rank that differs from `rank` only in being at `index` along the axis.
+  int64_t rankAt(int64_t rank, llvm::StringRef axis, int64_t index) const;
+  /// The ranks that differ from `rank` only along the axis, and itself, in order.
+  llvm::SmallVector<int64_t> group(int64_t rank, llvm::StringRef axis) const;
 
-  /// Replaces each rank's tensor with the combination of its group's, taken in rank order.
-  void allreduce(train::Reduction reduction, llvm::StringRef axis,
-                 std::vector<HostTensor>& tensors) const;
+  /// A pipeline is a group along the stage axis. They are numbered in the order of their ranks.
+  int64_t stageCount() const { return spacingOf(train::kStageAxis).size; }
+  int64_t pipelineOf(int64_t rank) const;
 
  private:
   struct Spacing {

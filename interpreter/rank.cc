@@ -1,10 +1,48 @@
 #include "interpreter/rank.h"
 
 #include <string>
+#include <utility>
+
+#include "dialects/train/collective_ops.h"
 
 namespace stepc::interpreter {
 
 using namespace mlir;
+
+HostTensor RankSetup::state(StringRef name) const {
+  const HostTensor& whole = data.state.find(name)->second;
+  if (!signature.sharded.contains(name)) return whole;
+  return train::pieceOf(whole, axisIndex(train::kDataAxis),
+                        std::ssize(mesh.group(number, train::kDataAxis)));
+}
+
+Rank::Rank(const RankSetup& setup) : setup_(setup) {
+  agenda_.push_back({setup.body.begin(), setup.body.end()});
+}
+
+LogicalResult Rank::advance() {
+  while (canAdvance()) {
+    if (std::exchange(awaited_, nullptr) && failed(onComplete_())) return failure();
+    Task& task = agenda_.back();
+    if (task.running) {
+      for (Value value : setup_.lastUses.deadAfter(*task.running)) release(value);
+    }
+    if (task.next == task.end) {
+      agenda_.pop_back();
+      continue;
+    }
+    task.running = &*task.next++;
+    if (failed(run(*task.running))) return failure();
+  }
+  return success();
+}
+
+void Rank::runFirst(ArrayRef<Task> tasks) { llvm::append_range(agenda_, llvm::reverse(tasks)); }
+
+void Rank::await(std::shared_ptr<Exchange> transfer, std::function<LogicalResult()> then) {
+  awaited_ = std::move(transfer);
+  onComplete_ = std::move(then);
+}
 
 LogicalResult recordFault(Operation* op, int64_t code, ArrayAttr checks, RankOutcome& outcome) {
   constexpr int kValueBits = 48;

@@ -22,12 +22,17 @@ constexpr int64_t kSmallIntegers = 4;
 /// The smallest extent that each input or state helps to index.
 class IndexExtents {
  public:
-  explicit IndexExtents(Block& body) {
-    body.walk(
-        [&](train::Indexing op) { limit(op.getIndexUse().indices, op.getIndexUse().extent); });
+  explicit IndexExtents(const Signature& signature) {
+    for (Operation* entry : signature.entries) {
+      entry->walk(
+          [&](train::Indexing op) { limit(op.getIndexUse().indices, op.getIndexUse().extent); });
+      for (BlockArgument input : entry->getRegion(0).getArguments()) {
+        if (values_.contains(input)) lower(inputs_, input.getArgNumber(), values_.at(input));
+      }
+    }
   }
 
-  int64_t of(Value input) const { return values_.lookup_or(input, kSmallIntegers); }
+  int64_t ofInput(unsigned index) const { return inputs_.lookup_or(index, kSmallIntegers); }
   int64_t of(train::StateOp state) const {
     return states_.lookup_or(state.getSymName(), kSmallIntegers);
   }
@@ -51,6 +56,7 @@ class IndexExtents {
   }
 
   DenseMap<Value, int64_t> values_;
+  DenseMap<unsigned, int64_t> inputs_;
   DenseMap<StringRef, int64_t> states_;
 };
 
@@ -109,17 +115,17 @@ HostTensor seededState(train::StateOp state, const IndexExtents& extents, uint64
 }  // namespace
 
 std::vector<RankData> seededData(const Signature& signature, uint64_t seed) {
-  IndexExtents extents(signature.body());
+  IndexExtents extents(signature);
   RankData shared;
   for (train::StateOp state : signature.states) {
     shared.state[state.getSymName().str()] = seededState(state, extents, seed);
   }
   std::vector<RankData> data(signature.ranks, shared);
   for (auto [rank, given] : llvm::enumerate(data)) {
-    for (auto [input, value] : llvm::zip(signature.inputs, signature.body().getArguments())) {
+    for (auto [index, input] : llvm::enumerate(signature.inputs)) {
       Draw draw(input.type, llvm::formatv("input {0} {1} {2}", seed, rank, input.name));
       bool isFloat = isa<FloatType>(input.type.getElementType());
-      given.inputs.push_back(isFloat ? draw.normal(1) : draw.below(extents.of(value)));
+      given.inputs.push_back(isFloat ? draw.normal(1) : draw.below(extents.ofInput(index)));
     }
   }
   return data;

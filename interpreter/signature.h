@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "dialects/train/step_ops.h"
+#include "llvm/ADT/StringSet.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/BuiltinTypes.h"
 
@@ -17,18 +18,24 @@ struct Signature {
   struct Input {
     std::string name;
     mlir::RankedTensorType type;
+
+    bool operator==(const Input&) const = default;
   };
 
-  /// The `train.step` or `exec.program`.
-  mlir::Operation* entry = nullptr;
+  /// The `train.step` or `exec.program` of each stage.
+  std::vector<mlir::Operation*> entries;
+  /// How many take data of their own: the stages of a pipeline count as one.
   int64_t ranks = 1;
   std::vector<train::StateOp> states;
+  llvm::StringSet<> sharded;
   std::vector<Input> inputs;
 
-  mlir::Block& body() const { return entry->getRegion(0).front(); }
+  mlir::Operation* entryOf(int64_t stage) const { return entries[stage]; }
+  mlir::Block& bodyOf(int64_t stage) const { return entries[stage]->getRegion(0).front(); }
 };
 
-/// Fails with an error unless the module has exactly one `train.step` or `exec.program`.
+/// Fails with an error unless each stage has exactly one `train.step` or `exec.program`, and all
+/// take the same inputs.
 llvm::FailureOr<Signature> signatureOf(mlir::ModuleOp module);
 
 }  // namespace stepc

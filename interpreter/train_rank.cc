@@ -4,7 +4,10 @@
 #include <utility>
 #include <vector>
 
+#include "dialects/train/collective_ops.h"
+#include "dialects/train/kernel_ops.h"
 #include "dialects/train/loop_ops.h"
+#include "dialects/train/reference.h"
 #include "dialects/train/training_ops.h"
 #include "interpreter/finite_differences.h"
 #include "llvm/ADT/Sequence.h"
@@ -18,32 +21,25 @@ using namespace train;
 
 class TrainRank final : public Rank {
  public:
-  explicit TrainRank(const RankSetup& setup) : setup_(setup) {
-    outcome_.state = setup.data.state;
+  explicit TrainRank(const RankSetup& setup) : Rank(setup) {
     bind(setup.body.getArguments(), setup.data.inputs);
-  }
-
-  LogicalResult run(Operation& op) override {
-    LogicalResult result =
-        TypeSwitch<Operation*, LogicalResult>(&op)
-            .Case<Evaluable, GradOp, ReadOp, CommitOp, ReportFaultOp, ReturnOp, SkipIfOp,
-                  MicroBatchesOp, MicroBatchOp>([&](auto known) { return execute(known); })
-            .Default([](Operation* other) { return other->emitOpError("cannot be interpreted"); });
-    release(op);
-    return result;
-  }
-
-  FailureOr<HostTensor> send(Operation& op) override { return HostTensor(at(op.getOperand(0))); }
-
-  LogicalResult receive(Operation& op, HostTensor combined) override {
-    values_[op.getResult(0)] = std::move(combined);
-    release(op);
-    return success();
   }
 
   FailureOr<RankOutcome> finish() override { return std::move(outcome_); }
 
  private:
+  using Kind = Exchange::Kind;
+
+  LogicalResult run(Operation& op) override {
+    return TypeSwitch<Operation*, LogicalResult>(&op)
+        .Case<Evaluable, GradOp, ReadOp, CommitOp, ReportFaultOp, ReturnOp, SkipIfOp,
+              MicroBatchesOp, MicroBatchOp, TurnOp, YieldOp, AllreduceOp, ReduceScatterOp,
+              AllGatherOp, SendOp, ReceiveOp>([&](auto known) { return execute(known); })
+        .Default([](Operation* other) { return other->emitOpError("cannot be interpreted"); });
+  }
+
+  void release(Value value) override { values_.erase(value); }
+
   const HostTensor& at(Value value) const { return values_.at(value); }
 
   std::vector<HostTensor> gather(ValueRange values) const {
@@ -57,24 +53,21 @@ class TrainRank final : public Rank {
       values_[value] = std::move(tensor);
   }
 
-  void release(Operation& op) {
-    for (Value value : setup_.lastUses.deadAfter(op)) values_.erase(value);
-  }
-
   LogicalResult execute(Evaluable op) {
-    auto axisIndex = [&](StringRef axis) { return setup_.axisIndex(axis); };
+    auto axisIndex = [&](StringRef axis) { return setup().axisIndex(axis); };
     bind(op->getResults(), op.evaluate(gather(op->getOperands()), {axisIndex}));
     return success();
   }
 
   LogicalResult execute(GradOp op) {
-    auto axisIndex = [&](StringRef axis) { return setup_.axisIndex(axis); };
+    auto axisIndex = [&](StringRef axis) { return setup().axisIndex(axis); };
     bind(op.getGradients(), finiteDifferences(op, values_, {axisIndex}));
     return success();
   }
 
   LogicalResult execute(ReadOp op) {
-    values_[op] = setup_.data.state.find(op.getState())->second;
+    values_[op] = setup().state(op.getState());
+    outcome_.state.try_emplace(op.getState().str(), at(op));
     return success();
   }
 
@@ -97,34 +90,68 @@ class TrainRank final : public Rank {
   }
 
   LogicalResult execute(ReturnOp op) {
-    for (const std::string& name : undone_) outcome_.state[name] = setup_.data.state.at(name);
+    for (const std::string& name : undone_) outcome_.state[name] = setup().state(name);
     outcome_.results = gather(op.getValues());
     return success();
   }
 
+  /// The loop's results are built up in place, one micro-batch after another.
   LogicalResult execute(MicroBatchesOp loop) {
     Block& body = *loop.getBody();
-    size_t carried = loop.getInitial().size();
-    std::vector<HostTensor> outputs = gather(loop.getInitial());
-    for (Value joined : loop.getOutputs().drop_front(carried)) {
-      outputs.emplace_back(shapeOf(joined), getElementTypeOrSelf(joined));
-    }
-    for (microBatch_ = 0; microBatch_ < loop.getCount(); ++microBatch_) {
-      bind(body.getArguments(), ArrayRef(outputs).take_front(carried));
-      for (Operation& op : body.without_terminator()) {
-        if (failed(run(op))) return failure();
-      }
-      for (auto [index, yielded] : llvm::enumerate(body.back().getOperands())) {
-        if (index < carried) {
-          outputs[index] = at(yielded);
-        } else {
-          outputs[index].write(currentPiece(yielded), at(yielded));
-        }
-      }
-      release(body.back());
-    }
-    bind(loop.getOutputs(), std::move(outputs));
+    bind(body.getArguments(), gather(loop.getInitial()));
+    for (Value output : loop.getOutputs()) values_[output] = zerosLike(output);
+    std::vector<Task> tasks;
+    for (int64_t i : llvm::seq(loop.getCount())) tasks.push_back({body.begin(), body.end(), i});
+    runFirst(tasks);
     return success();
+  }
+
+  LogicalResult execute(YieldOp op) {
+    auto loop = llvm::cast<MicroBatchesOp>(op->getParentOp());
+    size_t carried = loop.getInitial().size();
+    for (auto [piece, joined] :
+         llvm::drop_begin(llvm::zip(op.getValues(), loop.getOutputs()), carried)) {
+      values_[joined].write(currentPiece(piece), at(piece));
+    }
+    bool isLast = microBatch() + 1 == loop.getCount();
+    bind(isLast ? ValueRange(loop.getOutputs().take_front(carried))
+                : ValueRange(loop.getBody()->getArguments()),
+         gather(op.getValues().take_front(carried)));
+    return success();
+  }
+
+  static LogicalResult execute(TurnOp) { return success(); }
+
+  LogicalResult communicate(Exchange description) {
+    auto transfer = std::make_shared<Exchange>(std::move(description));
+    transfer->given = gather(transfer->op->getOperands());
+    for (Value result : transfer->op->getResults()) transfer->taken.push_back(zerosLike(result));
+    if (transfer->kind != Kind::Send) {
+      await(transfer, [this, transfer] {
+        bind(transfer->op->getResults(), std::move(transfer->taken));
+        return success();
+      });
+    }
+    return setup().network.start(setup().number, transfer);
+  }
+
+  LogicalResult execute(AllreduceOp op) {
+    return communicate({op, Kind::Allreduce, op.getAxis(), op.getReduction()});
+  }
+
+  LogicalResult execute(ReduceScatterOp op) {
+    return communicate({op, Kind::ReduceScatter, op.getAxis(), op.getReduction()});
+  }
+
+  LogicalResult execute(AllGatherOp op) { return communicate({op, Kind::AllGather, op.getAxis()}); }
+
+  LogicalResult execute(SendOp op) {
+    return communicate({.op = op, .kind = Kind::Send, .axis = op.getAxis(), .peer = op.getPeer()});
+  }
+
+  LogicalResult execute(ReceiveOp op) {
+    return communicate(
+        {.op = op, .kind = Kind::Receive, .axis = op.getAxis(), .peer = op.getPeer()});
   }
 
   LogicalResult execute(MicroBatchOp op) {
@@ -134,14 +161,12 @@ class TrainRank final : public Rank {
   }
 
   Layout currentPiece(Value piece) const {
-    return Layout::dense(shapeOf(piece), microBatch_ * elementCount(piece));
+    return Layout::dense(shapeOf(piece), microBatch() * elementCount(piece));
   }
 
-  RankSetup setup_;
   Values values_;
   /// The states whose commits are skipped.
   std::vector<std::string> undone_;
-  int64_t microBatch_ = 0;
   RankOutcome outcome_;
 };
 

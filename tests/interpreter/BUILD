@@ -5,5 +5,6 @@ lit_tests(
     tools = [
         "//tests/tools:stepc-compare",
         "//tests/tools:stepc-interpret",
+        "//tools:stepc-opt",
     ],
 )

@@ -36,8 +36,8 @@ exec.program @late_wait(%x: !exec.view<f32>) {
   %a = exec.alloc : <f32>
   exec.copy %x into %a : <f32>
   %done = exec.allreduce sum %a over "data" : <f32>
-  // CHECK: :[[@LINE+2]]:3: error: 'exec.copy' op touches the memory of a collective in flight
-  // CHECK: :[[@LINE-2]]:11: note: the collective starts here
+  // CHECK: :[[@LINE+2]]:3: error: 'exec.copy' op touches the memory of a transfer in flight
+  // CHECK: :[[@LINE-2]]:11: note: the transfer starts here
   exec.copy %a into %out : <f32>
   exec.wait %done
 }
@@ -69,7 +69,7 @@ exec.program @reused_in_flight arena 8 (%x: !exec.view<f64>, %y: !exec.view<i8>)
   %b = exec.alloc at 7 : <i8>
   exec.copy %x into %a : <f64>
   %done = exec.allreduce sum %a over "data" : <f64>
-  // CHECK: :[[@LINE+1]]:3: error: 'exec.copy' op touches the memory of a collective in flight
+  // CHECK: :[[@LINE+1]]:3: error: 'exec.copy' op touches the memory of a transfer in flight
   exec.copy %y into %b : <i8>
   exec.wait %done
 }

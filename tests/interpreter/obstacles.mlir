@@ -6,6 +6,8 @@
 // RUN: not stepc-interpret %t/large 2>&1 | FileCheck %s --check-prefix LARGE
 // RUN: not stepc-interpret %t/none 2>&1 | FileCheck %s --check-prefix NONE
 // RUN: not stepc-interpret %t/two 2>&1 | FileCheck %s --check-prefix TWO
+// RUN: not stepc-interpret %t/gap 2>&1 | FileCheck %s --check-prefix GAP
+// RUN: not stepc-interpret %t/inputs 2>&1 | FileCheck %s --check-prefix INPUTS
 
 //--- minimize
 // MINIMIZE: 'train.minimize' op cannot be interpreted: it has no meaning before `expand-minimize`
@@ -56,5 +58,22 @@ train.step @first() {
   train.return
 }
 train.step @second() {
+  train.return
+}
+
+//--- gap
+// GAP: the module has no step to interpret for stage 1
+train.mesh stage = 2
+train.step @first stage 0 () {
+  train.return
+}
+
+//--- inputs
+// INPUTS: two stages take different inputs
+train.mesh stage = 2
+train.step @first stage 0 (%x: tensor<f32>) {
+  train.return
+}
+train.step @second stage 1 (%x: tensor<f64>) {
   train.return
 }

@@ -38,7 +38,7 @@ LogicalResult compare(const Program& before, const Program& after) {
   if (failed(actual)) return failure();
 
   std::optional<std::string> difference = findDifference(*expected, *actual, tolerance());
-  if (difference) return emitError(before.signature.entry->getLoc()) << *difference;
+  if (difference) return emitError(before.signature.entryOf(0)->getLoc()) << *difference;
   return success();
 }
 

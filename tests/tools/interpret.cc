@@ -105,7 +105,7 @@ LogicalResult run(const Program& program) {
     auto outcomes = interpret(*program.module, *data);
     if (failed(outcomes)) return failure();
     llvm::outs() << "step " << step << " of @"
-                 << SymbolTable::getSymbolName(program.signature.entry).getValue() << "\n";
+                 << SymbolTable::getSymbolName(program.signature.entryOf(0)).getValue() << "\n";
     for (auto [rank, outcome] : llvm::enumerate(*outcomes)) {
       print(rank, outcome);
       (*data)[rank].state = std::move(outcome.state);
