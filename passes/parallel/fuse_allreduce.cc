@@ -1,13 +1,12 @@
 #include <tuple>
 
-#include "dialects/exec/place.h"
 #include "dialects/train/collective_ops.h"
-#include "dialects/train/expr.h"
 #include "dialects/train/loop_ops.h"
 #include "dialects/train/step_ops.h"
 #include "llvm/ADT/MapVector.h"
 #include "passes/cost/link_profile.h"
 #include "passes/parallel/bucketing.h"
+#include "passes/parallel/buckets.h"
 #include "passes/parallel/passes.h"
 #include "passes/support/ordering.h"
 
@@ -57,56 +56,27 @@ class Readiness {
   Moment now_;
 };
 
-/// Allreduces that may share a bucket. Those with equally long chains of allreduces after them
-/// cannot depend on each other, and dependences between groups all point one way.
+/// Allreduces that may share a bucket. One that is a bucket's already stays as it is, and so does
+/// one with other stages, which would each cut their buckets differently.
 SmallVector<SmallVector<AllreduceOp>> groupAllreduces(Block& block) {
   using Key = std::tuple<Attribute, Type, Attribute, int>;
   llvm::MapVector<Key, SmallVector<AllreduceOp>> groups;
-  DenseMap<Value, int> chains;
+  DenseMap<Operation*, int> chains = chainLengths(block, llvm::IsaPred<AllreduceOp>);
   for (Operation& op : llvm::reverse(block)) {
-    int chain = 0;
-    for (Value result : op.getResults()) chain = std::max(chain, chains.lookup(result));
-    if (auto allreduce = dyn_cast<AllreduceOp>(op)) {
-      Key key(allreduce.getAxisAttr(), getElementTypeOrSelf(allreduce.getType()),
-              allreduce.getReductionAttr(), chain++);
-      // A bucket that is already made stays as it is.
-      if (!allreduce.getInput().getDefiningOp<train::CoalesceTensorOp>())
-        groups[key].push_back(allreduce);
+    auto allreduce = dyn_cast<AllreduceOp>(op);
+    if (!allreduce || allreduce.getInput().getDefiningOp<train::CoalesceTensorOp>() ||
+        meetsOtherStages(allreduce)) {
+      continue;
     }
-    for (Value value : valuesUsedBy(&op)) chains[value] = std::max(chains.lookup(value), chain);
+    groups[{allreduce.getAxisAttr(), getElementTypeOrSelf(allreduce.getType()),
+            allreduce.getReductionAttr(), chains.at(allreduce)}]
+        .push_back(allreduce);
   }
   SmallVector<SmallVector<AllreduceOp>> inOrder;
   for (auto& [key, group] : llvm::reverse(groups)) {
     inOrder.emplace_back(group.rbegin(), group.rend());
   }
   return inOrder;
-}
-
-/// Puts the bucket's allreduce before `front`. Restoring dominance then sinks it to just after its
-/// last input, and its users to after that.
-void fuse(ArrayRef<AllreduceOp> members, Operation* front) {
-  AllreduceOp last = members.back();
-  if (members.size() == 1) return last->moveBefore(front);
-  Type element = getElementTypeOrSelf(last.getType());
-  int64_t alignment = exec::kBufferAlignment / elementBytes(element);
-  SmallVector<Value> inputs;
-  SmallVector<int64_t> offsets;
-  int64_t size = 0;
-  for (AllreduceOp member : members) {
-    inputs.push_back(member.getInput());
-    offsets.push_back(static_cast<int64_t>(llvm::alignTo(size, alignment)));
-    size = offsets.back() + elementCount(member);
-  }
-  ImplicitLocOpBuilder builder(last.getLoc(), front);
-  auto type = RankedTensorType::get({size}, element);
-  Value bucket = builder.create<train::CoalesceTensorOp>(type, inputs, offsets);
-  train::Expr reduced(
-      builder, builder.create<AllreduceOp>(type, last.getReduction(), bucket, last.getAxis()));
-  for (auto [member, offset] : llvm::zip(members, offsets)) {
-    Value old = AllreduceOp(member).getResult();
-    old.replaceAllUsesWith(reshape(slice(reduced, 0, offset, elementCount(old)), shapeOf(old)));
-    old.getDefiningOp()->erase();
-  }
 }
 
 struct FuseAllreducePass : impl::FuseAllreducePassBase<FuseAllreducePass> {
@@ -149,7 +119,7 @@ struct FuseAllreducePass : impl::FuseAllreducePassBase<FuseAllreducePass> {
       }
     }
     Operation* front = &*llvm::find_if_not(block, llvm::IsaPred<AllreduceOp>);
-    for (ArrayRef<AllreduceOp> members : buckets) fuse(members, front);
+    for (ArrayRef<AllreduceOp> members : buckets) fuseAllreduces(members, front);
     restoreDominance(block);
   }
 };

@@ -1,9 +1,12 @@
 #include "passes/support/ordering.h"
 
 #include <functional>
+#include <optional>
 #include <queue>
 #include <vector>
 
+#include "dialects/train/collective_ops.h"
+#include "dialects/train/step_ops.h"
 #include "llvm/ADT/DenseMap.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -23,6 +26,18 @@ SmallVector<Value> valuesUsedBy(Operation* op) {
   return values;
 }
 
+bool meetsOtherStages(Operation* op) {
+  auto step = op->getParentOfType<train::StepOp>();
+  if (!step || !step.getStage()) return false;
+  auto find = [](Operation* nested) {
+    auto allreduce = dyn_cast<train::AllreduceOp>(nested);
+    bool meets = allreduce ? allreduce.getAxis() == train::kStageAxis
+                           : isa<train::SendOp, train::ReceiveOp>(nested);
+    return meets ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return op->walk(find).wasInterrupted();
+}
+
 void restoreDominance(Block& block) {
   std::vector<Operation*> ops;
   DenseMap<Operation*, size_t> numbers;
@@ -33,7 +48,15 @@ void restoreDominance(Block& block) {
   std::vector<SmallVector<size_t>> users(ops.size());
   std::vector<int> missing(ops.size());
   std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
+  std::optional<size_t> lastMeeting;
   for (auto [number, op] : llvm::enumerate(ops)) {
+    if (meetsOtherStages(op)) {
+      if (lastMeeting) {
+        users[*lastMeeting].push_back(number);
+        ++missing[number];
+      }
+      lastMeeting = number;
+    }
     for (Value value : valuesUsedBy(op)) {
       auto producer = numbers.find(value.getDefiningOp());
       if (producer == numbers.end()) continue;
