@@ -19,6 +19,7 @@ mlir_cc_library(
         "//passes/precision",
         "//passes/recognition",
         "//passes/safety",
+        "//passes/sharding",
         "//passes/verification",
     ],
 )

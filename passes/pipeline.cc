@@ -10,6 +10,7 @@
 #include "passes/precision/passes.h"
 #include "passes/recognition/passes.h"
 #include "passes/safety/passes.h"
+#include "passes/sharding/passes.h"
 #include "passes/verification/passes.h"
 
 namespace stepc {
@@ -62,6 +63,8 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   add(Optimises, createFuseAmaxUpdatesPass());
   // Before fusion, which then keeps the producers of different buckets apart.
   add(Optimises, createFuseAllreducePass({options.bucketBytes, options.bucketCount, options.link}));
+  // On the buckets, and before decomposition, while an update or a norm is one op.
+  if (options.shardOptimizer) add(Lowers, createShardOptimizerPass());
   // On a CPU a generated kernel applies an activation as fast as a product could.
   if (options.sm != 0) add(Optimises, createFuseEpiloguesPass());
   if (options.sm == 0) add(Optimises, createBlockAttentionPass());

@@ -12,6 +12,7 @@
 #include "passes/precision/passes.h"
 #include "passes/recognition/passes.h"
 #include "passes/safety/passes.h"
+#include "passes/sharding/passes.h"
 #include "passes/verification/passes.h"
 
 namespace stepc {
@@ -52,6 +53,7 @@ void registerPasses() {
   registerPrecisionPasses();
   registerRecognitionPasses();
   registerSafetyPasses();
+  registerShardingPasses();
   registerVerificationPasses();
   registerPassPipeline("stepc-pipeline",
                        "Every pass of `stepc compile`, with its options as name=value", addPipeline,
