@@ -261,6 +261,11 @@ stepc_error* stepc_executor_broadcast_state(stepc_executor* executor) {
   return with(executor, "executor", [](Executor& impl) { return impl.broadcastState(); });
 }
 
+stepc_error* stepc_executor_gather_state(stepc_executor* executor, size_t index,
+                                         stepc_buffer whole) {
+  return with(executor, "executor", [&](Executor& impl) { return impl.gatherState(index, whole); });
+}
+
 stepc_error* stepc_executor_run(stepc_executor* executor, const stepc_buffer* inputs,
                                 size_t input_count, const stepc_buffer* results,
                                 size_t result_count) {

@@ -70,9 +70,7 @@ std::vector<Cue> cuesOf(const Stage& stage) {
 }
 
 bool fits(const Communication& a, const Communication& b) {
-  return (a.isMessage() || a.kind == b.kind) && a.type == b.type && a.count == b.count &&
-         a.reduction == b.reduction &&
-         std::ranges::equal(a.parts, b.parts, {}, &Part::count, &Part::count);
+  return a.type == b.type && a.count == b.count && a.reduction == b.reduction;
 }
 
 class Rehearsal {

@@ -12,6 +12,8 @@
 namespace stepc::artifact {
 
 int stageCount(const ArtifactT& artifact);
+int stageOf(const ArtifactT& artifact, int rank);
+bool isHeldBy(const StateT& state, int stage);
 
 template <typename Kind>
 struct Scheduled {
@@ -24,7 +26,6 @@ struct Scheduled {
 class Stage {
  public:
   Stage(const ArtifactT& artifact, int index);
-  static Stage ofRank(const ArtifactT& artifact, int rank);
 
   const ArtifactT& artifact() const { return artifact_; }
   int index() const { return index_; }
@@ -32,7 +33,7 @@ class Stage {
   std::span<const Task> tasks() const { return tasks_; }
   int64_t arenaBytes() const;
 
-  bool holds(const StateT& state) const;
+  bool holds(const StateT& state) const { return isHeldBy(state, index_); }
   /// What one rank holds of a state: nothing, a piece or the whole.
   int64_t bytesOf(const StateT& state) const;
 

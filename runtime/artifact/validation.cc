@@ -286,6 +286,9 @@ class CommandChecker {
 
   absl::Status checkParts(const auto& collective, Written written) {
     STEPC_RETURN_IF_ERROR(start(collective));
+    if (stageCount(artifact_) > 1 && collective.axis == findAxis(artifact_, kStageAxis)) {
+      return invalidArgument("tensors cannot be sharded over the stages");
+    }
     Wide total = 0;
     for (const Part& part : collective.parts) {
       STEPC_RETURN_IF_ERROR(checkPart(part, collective, written));

@@ -8,12 +8,14 @@ cc_library(
     name = "collectives",
     srcs = [
         "calibration.cc",
+        "collective.cc",
         "collective_stream.cc",
         "communicator.cc",
         "reduce.cc",
     ],
     hdrs = [
         "calibration.h",
+        "collective.h",
         "collective_stream.h",
         "communicator.h",
         "reduce.h",
@@ -32,6 +34,7 @@ cc_library(
     deps = [
         ":collectives",
         "//runtime:header",
+        "//runtime/artifact",
         "//runtime/support",
         "@toolchain//:absl",
     ],
@@ -40,9 +43,12 @@ cc_library(
 cc_library(
     name = "mpi",
     srcs = [
+        "mpi_carrier.h",
         "mpi_channel.cc",
         "mpi_channel.h",
         "mpi_communicator.cc",
+        "mpi_messages.cc",
+        "mpi_messages.h",
         "mpi_session.cc",
         "mpi_session.h",
     ],

@@ -1,95 +1,116 @@
 #include "runtime/collectives/collective_stream.h"
 
 #include <algorithm>
+#include <span>
 #include <string>
 
 #include "absl/memory/memory.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "runtime/artifact/schedule.h"
+#include "runtime/artifact/mesh.h"
 #include "runtime/artifact/tensors.h"
 #include "runtime/support/status.h"
 
 namespace stepc {
 
 Group groupAlong(const artifact::ArtifactT& artifact, int axis, int rank) {
-  int stride = 1;
-  for (size_t inner = axis + 1; inner < artifact.mesh.size(); ++inner) {
-    stride *= artifact.mesh[inner]->size;
-  }
-  int first = rank - static_cast<int>(meshPosition(artifact, rank)[axis]) * stride;
   Group group{.axis = axis, .ranks = {}};
-  for (int i = 0; i < artifact.mesh[axis]->size; ++i) group.ranks.push_back(first + i * stride);
+  for (int position = 0; position < artifact.mesh[axis]->size; ++position) {
+    group.ranks.push_back(artifact::rankAt(artifact, rank, axis, position));
+  }
   return group;
 }
 
 std::vector<int64_t> meshPosition(const artifact::ArtifactT& artifact, int rank) {
   std::vector<int64_t> position(artifact.mesh.size());
-  for (size_t axis = position.size(); axis-- > 0;) {
-    position[axis] = rank % artifact.mesh[axis]->size;
-    rank /= artifact.mesh[axis]->size;
+  for (int axis = 0; axis < std::ssize(position); ++axis) {
+    position[axis] = artifact::coordinateOf(artifact, rank, axis).position;
   }
   return position;
 }
 
-absl::Status blameCollective(const absl::Status& status, const artifact::ArtifactT& artifact,
-                             int ordinal, int rank) {
-  if (status.ok()) return status;
-  auto allreduces = artifact::scheduled<artifact::AllreduceT>(artifact);
-  const auto& [allreduce, task, location] = allreduces[ordinal - 1];
-  std::string name = absl::StrFormat(
-      "collective %d of %d (allreduce %s of %d x %s over axis '%s') failed on rank %d", ordinal,
-      allreduces.size(), absl::AsciiStrToLower(EnumNameReduction(allreduce.reduction)),
-      allreduce.count, artifact::typeName(allreduce.type), artifact.mesh[allreduce.axis]->name,
-      rank);
-  return withContext(status, artifact::locationPrefix(artifact, location), name);
+bool communicates(const artifact::Communication& communication,
+                  const artifact::ArtifactT& artifact) {
+  return communication.count > 0 && artifact.mesh[communication.axis]->size > 1;
 }
 
-CollectiveStream::CollectiveStream(const artifact::ArtifactT& artifact, Communicator* communicator,
+absl::Status blameCollective(const absl::Status& status, const artifact::Stage& stage, size_t index,
+                             int rank) {
+  if (status.ok()) return status;
+  std::vector<artifact::Communication> all = artifact::communicationsOf(stage);
+  const artifact::Communication& failed = all[index];
+  auto countAlike = [&](std::span<const artifact::Communication> some) {
+    return std::ranges::count(some, failed.isMessage(), &artifact::Communication::isMessage);
+  };
+  std::string name = absl::StrFormat("%s %d of %d (%s) failed on rank %d",
+                                     failed.isMessage() ? "message" : "collective",
+                                     countAlike(std::span(all).first(index + 1)), countAlike(all),
+                                     artifact::describe(failed, stage.artifact()), rank);
+  return withContext(status, artifact::locationPrefix(stage.artifact(), failed.location), name);
+}
+
+CollectiveStream::CollectiveStream(const artifact::Stage& stage, Communicator* communicator,
                                    Seconds timeout)
-    : artifact_(artifact),
+    : stage_(stage),
       communicator_(communicator),
       timeout_(timeout),
-      groups_(artifact.mesh.size()),
-      inFlight_(artifact.completions) {}
+      communications_(artifact::communicationsOf(stage)),
+      completions_(stage.artifact().completions) {
+  for (int axis = 0; axis < std::ssize(stage.artifact().mesh); ++axis) {
+    groups_.push_back(groupAlong(stage.artifact(), axis, communicator ? communicator->rank() : 0));
+  }
+}
 
 absl::StatusOr<std::unique_ptr<CollectiveStream>> CollectiveStream::create(
-    const artifact::ArtifactT& artifact, Communicator* communicator, Seconds timeout) {
-  auto stream = absl::WrapUnique(new CollectiveStream(artifact, communicator, timeout));
-  for (const auto& [allreduce, task, location] :
-       artifact::scheduled<artifact::AllreduceT>(artifact)) {
-    Group& group = stream->groups_[allreduce.axis];
-    if (artifact.mesh[allreduce.axis]->size == 1 || !group.ranks.empty()) continue;
-    group = groupAlong(artifact, allreduce.axis, communicator->rank());
-    STEPC_RETURN_IF_ERROR(communicator->prepare(group, artifact.completions));
+    const artifact::Stage& stage, Communicator* communicator, Seconds timeout) {
+  auto stream = absl::WrapUnique(new CollectiveStream(stage, communicator, timeout));
+  for (const artifact::Communication& communication : stream->communications_) {
+    if (!communicates(communication, stage.artifact())) continue;
+    STEPC_RETURN_IF_ERROR(
+        communicator->prepare(stream->groups_[communication.axis], stage.artifact().completions));
   }
   return stream;
 }
 
-absl::Status CollectiveStream::start(const artifact::AllreduceT& allreduce, void* buffer) {
-  ++started_;
-  const Group& group = groups_[allreduce.axis];
-  if (group.ranks.empty() || allreduce.count == 0) return absl::OkStatus();
-  InFlight& inFlight = inFlight_[allreduce.completion] = {&allreduce, started_};
-  Collective collective{Collective::Kind::kAllreduce, allreduce.type, allreduce.reduction, buffer,
-                        allreduce.count};
-  return blame(inFlight, communicator_->start(group, collective, allreduce.completion));
+absl::Status CollectiveStream::startNext(Resolver resolve) {
+  const artifact::Communication& communication = communications_[started_];
+  const Group& group = groups_[communication.axis];
+  Completion& completion = completions_[communication.completion];
+  completion.index = started_++;
+  Collective collective = collectiveFor(communication, resolve, completion.parts);
+  bool scatters = collective.kind == Collective::Kind::kReduceScatter;
+
+  if (!communicates(communication, stage_.artifact())) {
+    for (const Part& part : collective.parts) {
+      std::ranges::copy(scatters ? part.shareOf(0, 1) : part.data(0, 1),
+                        scatters ? part.piece : part.whole);
+    }
+    return absl::OkStatus();
+  }
+  if (scatters) {
+    int self = group.memberOf(communicator_->rank());
+    for (const Part& part : collective.parts) {
+      std::ranges::fill(part.padding(self, group.size()), std::byte{0});
+    }
+  }
+  completion.inFlight = true;
+  return blame(completion, communicator_->start(group, collective, communication.completion));
 }
 
-absl::Status CollectiveStream::wait(int completion) {
-  InFlight& inFlight = inFlight_[completion];
-  if (!inFlight.allreduce) return absl::OkStatus();
-  STEPC_RETURN_IF_ERROR(blame(inFlight, communicator_->wait(completion, timeout_)));
-  inFlight = {};
+absl::Status CollectiveStream::wait(int64_t completion) {
+  Completion& held = completions_[completion];
+  if (!held.inFlight) return absl::OkStatus();
+  STEPC_RETURN_IF_ERROR(blame(held, communicator_->wait(static_cast<int>(completion), timeout_)));
+  held.inFlight = false;
   return absl::OkStatus();
 }
 
 bool CollectiveStream::anyInFlight() const {
-  return std::ranges::any_of(inFlight_, [](const InFlight& entry) { return entry.allreduce; });
+  return std::ranges::any_of(completions_, &Completion::inFlight);
 }
 
-absl::Status CollectiveStream::blame(const InFlight& collective, const absl::Status& status) const {
-  return blameCollective(status, artifact_, collective.ordinal, communicator_->rank());
+absl::Status CollectiveStream::blame(const Completion& completion,
+                                     const absl::Status& status) const {
+  return blameCollective(status, stage_, completion.index, communicator_->rank());
 }
 
 }  // namespace stepc

@@ -35,6 +35,10 @@ absl::Status timedOut(std::string_view what, Seconds timeout) {
       timeout.count()));
 }
 
+int Group::memberOf(int rank) const {
+  return static_cast<int>(std::ranges::find(ranks, rank) - ranks.begin());
+}
+
 Communicator::Communicator(int rank, int worldSize) : rank_(rank) {
   world_.ranks.resize(worldSize);
   std::iota(world_.ranks.begin(), world_.ranks.end(), 0);
@@ -66,6 +70,21 @@ absl::Status Communicator::runOnEveryRank(const Collective& collective, Seconds 
   STEPC_RETURN_IF_ERROR(prepare(world_, /*tickets=*/1));
   STEPC_RETURN_IF_ERROR(start(world_, collective, /*ticket=*/0));
   return wait(/*ticket=*/0, timeout);
+}
+
+absl::Status Communicator::broadcastAmong(std::span<const int> ranks, Collective broadcast,
+                                          Seconds timeout) {
+  if (std::ranges::equal(ranks, world_.ranks)) return runOnEveryRank(broadcast, timeout);
+  size_t self = std::ranges::find(ranks, rank_) - ranks.begin();
+  // Each round doubles the ranks that have the data.
+  for (size_t informed = 1; informed < ranks.size() && self < ranks.size(); informed *= 2) {
+    bool sends = self < informed;
+    if (sends ? self + informed >= ranks.size() : self >= 2 * informed) continue;
+    broadcast.kind = sends ? Collective::Kind::kSend : Collective::Kind::kReceive;
+    broadcast.peer = ranks[sends ? self + informed : self - informed];
+    STEPC_RETURN_IF_ERROR(runOnEveryRank(broadcast, timeout));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<int64_t>> Communicator::maximum(std::span<const int64_t> values,

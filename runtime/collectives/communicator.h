@@ -11,7 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "runtime/artifact/artifact_generated.h"
+#include "runtime/collectives/collective.h"
 
 namespace stepc {
 
@@ -32,29 +32,23 @@ struct Group {
   /// Ascending.
   std::vector<int> ranks;
 
+  int size() const { return static_cast<int>(ranks.size()); }
+  /// The index of `rank`, or size() if it is no member.
+  int memberOf(int rank) const;
+
   bool operator==(const Group&) const = default;
 };
 
-/// One collective, in place.
-struct Collective {
-  enum class Kind { kAllreduce, kBroadcast /* from the group's first rank */ };
-
-  Kind kind = Kind::kAllreduce;
-  artifact::ElementType type = artifact::ElementType::F32;
-  artifact::Reduction reduction = artifact::Reduction::Sum;
-  void* buffer = nullptr;
-  int64_t count = 0;
-};
-
 /// The ranks of a job. The members of a group start the same collectives in the same order, and
-/// these then progress in the background. The first failure is final: every later call is refused,
-/// and the transport may never let go of the buffers that were in flight.
+/// these then progress in the background. So do messages, which match in order from one rank to
+/// another. The first failure is final: every later call is refused, and the transport may never
+/// let go of the buffers that were in flight.
 class Communicator {
  public:
   virtual ~Communicator() = default;
 
   int rank() const { return rank_; }
-  int worldSize() const { return static_cast<int>(world_.ranks.size()); }
+  int worldSize() const { return world_.size(); }
   const Group& world() const { return world_; }
 
   /// The memory that `prepare` has set aside.
@@ -63,15 +57,19 @@ class Communicator {
   /// Ok until a collective has failed.
   absl::Status health() const;
 
-  /// Sets up for collectives in `group` with tickets below `tickets`, after which starting and
-  /// waiting allocate nothing. It does not communicate.
+  /// Sets up for collectives in `group` with tickets below `tickets`, after which repeating a
+  /// sequence of starts and waits allocates nothing. It does not communicate.
   absl::Status prepare(const Group& group, int tickets);
-  /// `ticket` is unique among the collectives in flight.
+  /// `ticket` is unique among the collectives in flight. For a collective with parts it is the same
+  /// on every member, and they all wait for it at the same point. `group` lasts until then.
   absl::Status start(const Group& group, const Collective& collective, int ticket);
   absl::Status wait(int ticket, Seconds timeout);
 
-  /// Starts a collective of every rank and waits for it, while no other is in flight.
+  /// Starts a collective in the group of every rank and waits for it, while no other is in flight.
   absl::Status runOnEveryRank(const Collective& collective, Seconds timeout);
+  /// Copies the buffer of `broadcast` from the first of `ranks` to the others, under the same
+  /// condition. The remaining ranks need not call it.
+  absl::Status broadcastAmong(std::span<const int> ranks, Collective broadcast, Seconds timeout);
   /// The greatest of each of `values` on any rank, under the same condition.
   absl::StatusOr<std::vector<int64_t>> maximum(std::span<const int64_t> values, Seconds timeout);
 

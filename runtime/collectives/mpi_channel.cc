@@ -4,11 +4,14 @@
 #include <utility>
 
 #include "runtime/artifact/tensors.h"
+#include "runtime/collectives/mpi_messages.h"
 #include "runtime/collectives/reduce.h"
 #include "runtime/support/status.h"
 
 namespace stepc {
 namespace {
+
+using Kind = Collective::Kind;
 
 /// A multiple of every element's size.
 constexpr size_t kGranule = 64;
@@ -21,8 +24,9 @@ size_t largestShare(size_t members) {
   return std::max<size_t>((1 << 20) / members / kGranule * kGranule, 64 << 10);
 }
 
-int64_t bytesOf(const Collective& collective) {
-  return collective.count * artifact::elementBytes(collective.type);
+std::span<std::byte> clip(std::span<std::byte> bytes, size_t offset, size_t size) {
+  bytes = bytes.subspan(std::min(offset, bytes.size()));
+  return bytes.first(std::min(size, bytes.size()));
 }
 
 }  // namespace
@@ -34,7 +38,7 @@ size_t MpiChannel::scratchBytes(const Group& group) {
 MpiChannel::MpiChannel(MpiSession& session, Group group, Memory scratch)
     : session_(session),
       group_(std::move(group)),
-      self_(std::ranges::find(group_.ranks, session.rank()) - group_.ranks.begin()),
+      self_(group_.memberOf(session.rank())),
       scratch_(std::move(scratch)),
       requests_(kLanes * group_.ranks.size() * 2, MPI_REQUEST_NULL),
       finished_(requests_.size()),
@@ -53,30 +57,44 @@ absl::StatusOr<bool> MpiChannel::poll() {
 }
 
 absl::Status MpiChannel::fillLanes() {
-  while (queue_.front() && !lanes_[nextLane_].transfer) {
-    Transfer& transfer = *queue_.front();
-    const Collective& collective = transfer.collective;
-    int64_t left = bytesOf(collective) - transfer.startedBytes;
-    size_t size = std::min<size_t>(left, members() * largestShare(members()));
-    int lane = std::exchange(nextLane_, (nextLane_ + 1) % kLanes);
-    lanes_[lane].transfer = &transfer;
-    lanes_[lane].segment = {static_cast<std::byte*>(collective.buffer) + transfer.startedBytes,
-                            size};
-    ++busyLanes_;
-    transfer.startedBytes += static_cast<int64_t>(size);
-    if (transfer.startedBytes == bytesOf(collective)) queue_.pop();
-    bool reduces = collective.kind == Collective::Kind::kAllreduce;
-    STEPC_RETURN_IF_ERROR(beginPhase(lane, reduces ? Phase::kCollect : Phase::kDistribute));
+  while (next() && !lanes_[nextLane_].transfer) {
+    int index = std::exchange(nextLane_, (nextLane_ + 1) % kLanes);
+    Lane& lane = lanes_[index] = {.transfer = next(), .segment = {}};
+    beginSegment(/*isLast=*/cutSegment(lane));
+    Kind kind = lane.transfer->collective.kind;
+    bool reduces = kind == Kind::kAllreduce || kind == Kind::kReduceScatter;
+    STEPC_RETURN_IF_ERROR(beginPhase(index, reduces ? Phase::kCollect : Phase::kDistribute));
   }
   return absl::OkStatus();
+}
+
+bool MpiChannel::cutSegment(Lane& lane) const {
+  Transfer& transfer = *lane.transfer;
+  const Collective& collective = transfer.collective;
+  if (collective.parts.empty()) {
+    lane.segment = clip(collective.bytes(), transfer.offset, members() * largestShare(members()));
+    transfer.offset += lane.segment.size();
+    return transfer.offset == collective.bytes().size();
+  }
+  lane.part = &collective.parts[transfer.part];
+  lane.offset = transfer.offset;
+  transfer.offset += largestShare(members());
+  // No piece is longer than the first.
+  if (transfer.offset < lane.part->shareOf(0, members()).size()) return false;
+  transfer.offset = 0;
+  return ++transfer.part == collective.parts.size();
 }
 
 absl::Status MpiChannel::beginPhase(int index, Phase phase) {
   Lane& lane = lanes_[index];
   lane.phase = phase;
   bool collects = phase == Phase::kCollect;
-  int tag = ((group_.axis - Group::kEveryRank) * kLanes + index) * 2 + collects;
+  int tag =
+      MpiMessages::kTag + 1 + ((group_.axis - Group::kEveryRank) * kLanes + index) * 2 + collects;
   std::span<std::byte> own = shareOf(lane, self_);
+  if (lane.part && !collects && !own.empty()) {
+    std::copy_n(lane.part->piece + lane.offset, own.size(), own.data());
+  }
   // Each member starts with a different peer, so that none is flooded.
   for (int distance = 1; distance < members(); ++distance) {
     int peer = (self_ + distance) % members();
@@ -105,27 +123,28 @@ absl::Status MpiChannel::endPhase(int index) {
     for (int member = 0; member < members(); ++member) {
       contributions_[member] = member == self_ ? own.data() : inbox(index, member);
     }
-    reduce(collective.type, collective.reduction, contributions_, own.data(),
+    std::byte* result = lane.part ? lane.part->piece + lane.offset : own.data();
+    reduce(collective.type, collective.reduction, contributions_, result,
            std::ssize(own) / artifact::elementBytes(collective.type));
     if (lane.segment.size() > kSmallSegmentBytes) return beginPhase(index, Phase::kDistribute);
   }
   lane.transfer = nullptr;
-  --busyLanes_;
-  transfer.finishedBytes += std::ssize(lane.segment);
-  if (transfer.finishedBytes == bytesOf(collective)) transfer.done = true;
+  endSegment(transfer);
   return absl::OkStatus();
 }
 
 std::span<std::byte> MpiChannel::shareOf(const Lane& lane, int member) const {
+  if (lane.part) {
+    return clip(lane.part->shareOf(member, members()), lane.offset, largestShare(members()));
+  }
   size_t size = lane.segment.size();
-  if (lane.transfer->collective.kind == Collective::Kind::kBroadcast) {
+  if (lane.transfer->collective.kind == Kind::kBroadcast) {
     return lane.segment.first(member == 0 ? size : 0);
   }
   if (size <= kSmallSegmentBytes) return lane.segment;
   size_t round = members() * kGranule;
   size_t share = (size + round - 1) / round * kGranule;
-  size_t begin = std::min(member * share, size);
-  return lane.segment.subspan(begin, std::min(share, size - begin));
+  return clip(lane.segment, member * share, share);
 }
 
 std::byte* MpiChannel::inbox(int lane, int member) const {

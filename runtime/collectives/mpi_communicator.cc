@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "absl/debugging/leak_check.h"
 #include "absl/status/status.h"
 #include "runtime/collectives/mpi_channel.h"
+#include "runtime/collectives/mpi_messages.h"
 #include "runtime/collectives/mpi_session.h"
 #include "runtime/support/memory.h"
 #include "runtime/support/status.h"
@@ -37,7 +39,9 @@ class PollPacer {
 
   Clock::duration rest(bool stepIsBlocked) const {
     Clock::duration quiet = Clock::now() - lastProgress_;
-    if (quiet < (stepIsBlocked ? 20ms : 10us)) return {};
+    if (quiet < (stepIsBlocked ? 2ms : 10us)) return {};
+    // A stage may wait long for another. It then leaves the core alone, and is only a little late.
+    if (stepIsBlocked) return std::min<Clock::duration>(quiet / 64, 2ms);
     return std::clamp<Clock::duration>(quiet / 4, 500us, 2ms);
   }
 
@@ -91,8 +95,12 @@ class ProgressThread {
   absl::Status start(const Group& group, const Collective& collective, int ticket) {
     Transfer& transfer = transfers_[ticket];
     transfer.collective = collective;
-    transfer.channel = channelOf(group);
-    transfer.startedBytes = transfer.finishedBytes = 0;
+    if (collective.isMessage()) {
+      transfer.carrier = &*messages_;
+      transfer.peerRank = group.ranks[collective.peer];
+    } else {
+      transfer.carrier = channelOf(group);
+    }
     transfer.done = false;
     {
       std::lock_guard lock(mutex_);
@@ -133,6 +141,7 @@ class ProgressThread {
     failure_.Update(session.status());
     if (failure_.ok()) {
       session_ = *std::move(session);
+      messages_.emplace(*session_);
       changed_.notify_all();
       serve(lock);
     }
@@ -151,10 +160,10 @@ class ProgressThread {
     while (failure_.ok() && !closing_) {
       while (Transfer* transfer = submitted_.front()) {
         submitted_.pop();
-        transfer->channel->enqueue(*transfer);
+        transfer->carrier->enqueue(*transfer);
         pacer.noteProgress();
       }
-      bool busy = pollChannels(lock, pacer);
+      bool busy = pollCarriers(lock, pacer);
       if (awaited_ && awaited_->done) {
         awaited_ = nullptr;
         changed_.notify_all();
@@ -173,22 +182,23 @@ class ProgressThread {
     }
   }
 
-  /// Returns whether any channel had work.
-  bool pollChannels(std::unique_lock<std::mutex>& lock, PollPacer& pacer) {
-    bool busy = false;
+  /// These return whether there was any work.
+  bool pollCarriers(std::unique_lock<std::mutex>& lock, PollPacer& pacer) {
+    bool busy = poll(*messages_, lock, pacer);
     // NOLINTNEXTLINE(modernize-loop-convert): the vector may grow while the lock is released.
-    for (size_t i = 0; i < channels_.size(); ++i) {
-      MpiChannel& channel = *channels_[i];
-      if (channel.idle()) continue;
-      busy = true;
-      lock.unlock();
-      Clock::time_point start = Clock::now();
-      absl::StatusOr<bool> finishedMessage = channel.poll();
-      pacer.notePoll(finishedMessage.value_or(false), Clock::now() - start);
-      lock.lock();
-      failure_.Update(finishedMessage.status());
-    }
+    for (size_t i = 0; i < channels_.size(); ++i) busy |= poll(*channels_[i], lock, pacer);
     return busy;
+  }
+
+  bool poll(MpiCarrier& carrier, std::unique_lock<std::mutex>& lock, PollPacer& pacer) {
+    if (carrier.idle()) return false;
+    lock.unlock();
+    Clock::time_point start = Clock::now();
+    absl::StatusOr<bool> finishedMessage = carrier.poll();
+    pacer.notePoll(finishedMessage.value_or(false), Clock::now() - start);
+    lock.lock();
+    failure_.Update(finishedMessage.status());
+    return true;
   }
 
   std::thread thread_;
@@ -201,6 +211,7 @@ class ProgressThread {
   /// Wakes the thread that waits for it.
   std::condition_variable changed_;
   std::unique_ptr<MpiSession> session_;
+  std::optional<MpiMessages> messages_;
   std::vector<std::unique_ptr<MpiChannel>> channels_;
   TransferQueue submitted_;
   const Transfer* awaited_ = nullptr;

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/artifact/mesh.h"
+#include "runtime/artifact/tensors.h"
 #include "runtime/cpu/attention/command.h"
 #include "runtime/cpu/matmul.h"
 #include "runtime/device/faults.h"
@@ -115,15 +117,30 @@ CommandBuilder::Result CommandBuilder::build(const artifact::ZeroT& zero) {
   });
 }
 
-CommandBuilder::Result CommandBuilder::build(const artifact::AllreduceT& allreduce) {
-  return makeCommand([&allreduce, &collectives = context_.collectives](Frame& frame) {
-    return collectives.start(allreduce, frame.resolve(*allreduce.buffer));
+CommandBuilder::Result CommandBuilder::build(const artifact::ShardT& shard) {
+  artifact::Coordinate own = artifact::coordinateOf(context_.artifact, context_.rank, shard.axis);
+  artifact::Piece piece = artifact::pieceOf(shard.count, own.size, own.position);
+  int64_t width = artifact::elementBytes(shard.type);
+  return makeCommand(
+      [&shard, piece, width, ranges = ByteRanges(pool_, piece.count * width)](Frame& frame) {
+        const std::byte* from = frame.resolve(*shard.whole) + piece.begin * width;
+        std::byte* to = frame.resolve(*shard.piece);
+        ranges.forEach([=](int64_t at, int64_t bytes) { std::memcpy(to + at, from + at, bytes); });
+        std::fill(to + piece.count * width, to + piece.size * width, std::byte{0});
+        return absl::OkStatus();
+      });
+}
+
+CommandBuilder::Result CommandBuilder::buildCommunication() {
+  return makeCommand([&collectives = context_.collectives](Frame& frame) {
+    return collectives.startNext(
+        [&](const artifact::Address& address) { return frame.resolve(address); });
   });
 }
 
 CommandBuilder::Result CommandBuilder::build(const artifact::WaitT& wait) {
-  return makeCommand([&wait, &collectives = context_.collectives](Frame&) {
-    return collectives.wait(wait.completion);
+  return makeCommand([&wait, &collectives = context_.collectives](Frame& frame) {
+    return collectives.wait(artifact::completionIn(frame.task, wait));
   });
 }
 

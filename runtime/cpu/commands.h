@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "runtime/artifact/actions.h"
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/communication.h"
 #include "runtime/cpu/kernel_library.h"
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/device/device_step.h"
@@ -61,8 +62,9 @@ class CommandBuilder {
   Result build(const artifact::AttentionT& action);
   Result build(const artifact::CopyT& copy);
   Result build(const artifact::ZeroT& zero);
-  Result build(const artifact::AllreduceT& allreduce);
-  Result build(const auto&) { return absl::UnimplementedError("this command cannot run yet"); }
+  Result build(const artifact::ShardT& shard);
+  Result build(const artifact::Communicating auto&) { return buildCommunication(); }
+  Result buildCommunication();
   Result build(const artifact::WaitT& wait);
   Result build(const artifact::ReportFaultT& report);
 

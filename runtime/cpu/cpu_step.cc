@@ -34,7 +34,7 @@ class CpuStep final : public DeviceStep {
     // Before loading the code, which might otherwise run an instruction that is missing.
     STEPC_RETURN_IF_ERROR(checkFeatures(artifact.target->features));
     STEPC_ASSIGN_OR_RETURN(kernels_, KernelLibrary::load(artifact.code));
-    STEPC_ASSIGN_OR_RETURN(arena_, Memory::allocate(artifact.arena_bytes));
+    STEPC_ASSIGN_OR_RETURN(arena_, Memory::allocate(context_.stage.arenaBytes()));
     STEPC_ASSIGN_OR_RETURN(constants_, Memory::allocate(artifact.constants.size()));
     std::ranges::copy(std::as_bytes(std::span(artifact.constants)), constants_.data());
     pool_ = ThreadPool::shared(context_.threads > 0 ? context_.threads : defaultThreadCount());
@@ -64,7 +64,7 @@ class CpuStep final : public DeviceStep {
     space(Space::Constants) = {&constants, 1};
     space(Space::AxisIndex) = axisIndices_;
 
-    for (const artifact::Task& task : context_.artifact.schedule) {
+    for (const artifact::Task& task : context_.stage.tasks()) {
       frame.task = task;
       const auto& commands = programs_[task.program()];
       for (size_t i = 0; i < commands.size(); ++i) {
@@ -81,7 +81,7 @@ class CpuStep final : public DeviceStep {
     const artifact::ArtifactT& artifact = context_.artifact;
     CommandBuilder builder(context_, kernels_, *pool_);
     programs_.resize(artifact.programs.size());
-    for (const artifact::Task& task : artifact.schedule) {
+    for (const artifact::Task& task : context_.stage.tasks()) {
       auto& program = programs_[task.program()];
       if (!program.empty()) continue;
       for (const auto& command : artifact.programs[task.program()]->commands) {
@@ -100,7 +100,7 @@ class CpuStep final : public DeviceStep {
   Memory constants_;
   Memory scratch_;
   std::shared_ptr<ThreadPool> pool_;
-  /// Those that the schedule does not name stay empty.
+  /// Those that this stage does not run stay empty.
   std::vector<std::vector<std::unique_ptr<Command>>> programs_;
 };
 

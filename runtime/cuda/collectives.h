@@ -1,52 +1,50 @@
-// A step's allreduces on a GPU: their stream, their order and their time limit.
+// A step's collectives and messages on a GPU: their stream and their order.
 
 #ifndef STEPC_RUNTIME_CUDA_COLLECTIVES_H_
 #define STEPC_RUNTIME_CUDA_COLLECTIVES_H_
 
-#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
-#include <thread>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/communication.h"
+#include "runtime/artifact/rehearsal.h"
+#include "runtime/collectives/collective.h"
 #include "runtime/cuda/builtins.h"
 #include "runtime/cuda/cuda_context.h"
-#include "runtime/cuda/memory.h"
+#include "runtime/cuda/failure.h"
 #include "runtime/cuda/nccl_session.h"
+#include "runtime/cuda/watchdog.h"
 
 namespace stepc::cuda {
 
-/// All allreduces share one stream, which gives them the same order on every rank. If the step has
-/// none between several ranks, this holds nothing and loads nothing.
+/// A NCCL operation holds up its stream until its partners arrive, and the first between two ranks
+/// holds up the host too. Nor does CUDA promise that two streams, or two branches of a graph, make
+/// progress side by side. So a receive cannot simply be left waiting on a stream of its own. All
+/// operations share one stream instead, in the order that artifact::rehearse finds for all ranks,
+/// and one that the program starts early is held back until its turn.
 ///
-/// NCCL has no time limit, and the caller may be waiting inside CUDA, where the runtime cannot
-/// reach it. So the stream counts up in host memory before and after each allreduce, and a thread
-/// aborts NCCL when the count stays odd for too long.
+/// If no ranks communicate, this holds nothing and loads nothing.
 class Collectives {
  public:
-  Collectives(CudaContext& context, const StepRequest& request);
-  ~Collectives() { close(); }
+  /// Any `failure` aborts NCCL.
+  Collectives(CudaContext& context, const StepRequest& request, Failure& failure);
 
-  bool any() const { return !ordinals_.empty(); }
+  bool any() const { return !axes_.empty(); }
 
   absl::Status setUp(Builtins& builtins);
   /// Collective. `releaseGraphs` is called, on another thread, before the communicators end.
   absl::Status connect(std::function<void()> releaseGraphs);
 
-  /// `ordinal` counts the step's allreduces from 1.
-  absl::Status start(const artifact::AllreduceT& allreduce, int ordinal, CUdeviceptr buffer,
-                     CUstream compute);
-  absl::Status wait(int completion, CUstream compute);
-
-  /// The first failure, which is final.
-  absl::Status health();
-  /// Aborts NCCL, unless `status` is ok. Returns the first failure.
-  absl::Status fail(const absl::Status& status);
+  void beginStep() { started_ = issued_ = 0; }
+  /// Starts the next of communicationsOf(stage), after the work so far on `compute`.
+  absl::Status startNext(Resolver resolve, CUstream compute);
+  absl::Status wait(int64_t completion, CUstream compute);
 
   /// Ends the communicators. Unless there was a failure, the work has finished.
   void close();
@@ -55,35 +53,35 @@ class Collectives {
 
  private:
   struct Completion {
-    Owned<CUevent> event;
+    /// They stay null if it is never used between ranks.
+    Owned<CUevent> ready, done;
     bool pending = false;
+    Collective collective;
+    std::vector<Part> parts;
   };
 
-  bool communicates(const artifact::AllreduceT& allreduce) const;
-  absl::Status tick() const;
-  void watch(const std::function<void()>& releaseGraphs);
-  /// Whether the allreduce that has been running for `time` has failed.
-  absl::Status inspect(uint64_t count, Seconds time);
+  absl::Status planOrder();
+  /// What needs no other rank: the padding of pieces, and all of a collective on one rank.
+  absl::Status doLocalWork(const Collective& collective, int axis, CUstream compute) const;
+  absl::Status issue(size_t index);
+  absl::Status inspect(uint64_t finished, Seconds time);
 
   CudaContext& context_;
   const StepRequest request_;
+  Failure& failure_;
+  const std::vector<artifact::Communication> communications_;
+  /// Those along which any stage communicates, since all ranks make communicators together.
   std::set<int> axes_;
-  /// Of the allreduces that communicate.
-  std::vector<int> ordinals_;
+  /// Of those that involve other ranks.
+  artifact::CommunicationOrder order_;
+  /// How far this step has come in `communications_`, and in `order_`.
+  size_t started_ = 0, issued_ = 0;
 
   std::optional<NcclSession> session_;
   Holding communicators_;
   Owned<CUstream> stream_;
-  Owned<CUevent> ready_;
-  std::map<int, Completion> completions_;
-  Kernel tick_;
-  Mailbox progress_;
-
-  std::mutex mutex_;
-  std::condition_variable ending_;
-  absl::Status failure_;
-  bool closing_ = false;
-  std::thread watchdog_;
+  std::map<int64_t, Completion> completions_;
+  Watchdog watchdog_;
 };
 
 }  // namespace stepc::cuda

@@ -1,9 +1,10 @@
 #include "runtime/cuda/commands.h"
 
+#include <cstddef>
 #include <string>
 
 #include "runtime/artifact/actions.h"
-#include "runtime/artifact/schedule.h"
+#include "runtime/artifact/mesh.h"
 #include "runtime/artifact/tensors.h"
 
 namespace stepc::cuda {
@@ -18,10 +19,12 @@ absl::Status located(const absl::Status& status, const artifact::ArtifactT& arti
 
 }  // namespace
 
-Commands::Commands(CudaContext& context, const artifact::ArtifactT& artifact, StepMemory& memory,
+Commands::Commands(CudaContext& context, const StepRequest& request, StepMemory& memory,
                    Collectives& collectives, const FaultLog& faults)
     : context_(context),
-      artifact_(artifact),
+      artifact_(request.artifact),
+      stage_(request.stage),
+      rank_(request.rank()),
       memory_(memory),
       collectives_(collectives),
       faults_(faults),
@@ -42,7 +45,7 @@ absl::Status Commands::loadKernels() {
 }
 
 absl::Status Commands::planProducts(Builtins& builtins) {
-  for (const auto& [matmul, task, location] : artifact::scheduled<artifact::MatmulT>(artifact_)) {
+  for (const auto& [matmul, task, location] : stage_.scheduled<artifact::MatmulT>()) {
     STEPC_ASSIGN_OR_RETURN(blas_, context_.blas());
     auto [entry, isNew] = products_.try_emplace(&matmul, matmul, context_.gpu(), *blas_);
     if (!isNew) continue;
@@ -54,14 +57,16 @@ absl::Status Commands::planProducts(Builtins& builtins) {
 
 absl::Status Commands::issue(CUstream stream) {
   Cursor at{.stream = stream, .task = {}};
-  for (const artifact::Task& task : artifact_.schedule) {
+  collectives_.beginStep();
+  for (const artifact::Task& task : stage_.tasks()) {
     at.task = task;
     for (const auto& command : artifact_.programs[task.program()]->commands) {
-      absl::Status status =
-          artifact::visit(command->action, [&](const auto& action) { return issue(action, at); });
-      if (status.ok()) continue;
-      // An allreduce names its own position.
-      return command->action.AsAllreduce() ? status : located(status, artifact_, command->location);
+      STEPC_RETURN_IF_ERROR(
+          artifact::visit(command->action, [&]<typename Kind>(const Kind& action) {
+            // A collective names its own position.
+            return located(issue(action, at), artifact_,
+                           artifact::Communicating<Kind> ? -1 : command->location);
+          }));
     }
   }
   return absl::OkStatus();
@@ -104,13 +109,31 @@ absl::Status Commands::issue(const artifact::ZeroT& zero, Cursor& at) {
   return absl::OkStatus();
 }
 
-absl::Status Commands::issue(const artifact::AllreduceT& allreduce, Cursor& at) {
-  return collectives_.start(allreduce, ++at.allreduces, memory_.resolve(allreduce.buffer, at.task),
-                            at.stream);
+absl::Status Commands::issue(const artifact::ShardT& shard, Cursor& at) {
+  artifact::Coordinate own = artifact::coordinateOf(artifact_, rank_, shard.axis);
+  artifact::Piece piece = artifact::pieceOf(shard.count, own.size, own.position);
+  int64_t width = artifact::elementBytes(shard.type);
+  CUdeviceptr to = memory_.resolve(shard.piece, at.task);
+  if (piece.count > 0) {
+    STEPC_TRY_CALL(context_.driver(), cuMemcpyDtoDAsync, to,
+                   memory_.resolve(shard.whole, at.task) + piece.begin * width, piece.count * width,
+                   at.stream);
+  }
+  if (piece.count == piece.size) return absl::OkStatus();
+  STEPC_TRY_CALL(context_.driver(), cuMemsetD8Async, to + piece.count * width, 0,
+                 (piece.size - piece.count) * width, at.stream);
+  return absl::OkStatus();
+}
+
+absl::Status Commands::communicate(const Cursor& at) {
+  auto resolve = [&](const artifact::Address& address) {
+    return static_cast<std::byte*>(devicePointer(memory_.resolve(address, at.task)));
+  };
+  return collectives_.startNext(resolve, at.stream);
 }
 
 absl::Status Commands::issue(const artifact::WaitT& wait, Cursor& at) {
-  return collectives_.wait(wait.completion, at.stream);
+  return collectives_.wait(artifact::completionIn(at.task, wait), at.stream);
 }
 
 absl::Status Commands::issue(const artifact::ReportFaultT& report, Cursor& at) {

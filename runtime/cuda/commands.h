@@ -10,6 +10,8 @@
 
 #include "absl/status/status.h"
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/communication.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/cuda/builtins.h"
 #include "runtime/cuda/collectives.h"
 #include "runtime/cuda/cuda_context.h"
@@ -23,13 +25,13 @@ namespace stepc::cuda {
 /// Everything that it is given outlives it.
 class Commands {
  public:
-  Commands(CudaContext& context, const artifact::ArtifactT& artifact, StepMemory& memory,
+  Commands(CudaContext& context, const StepRequest& request, StepMemory& memory,
            Collectives& collectives, const FaultLog& faults);
 
   /// Loads the kernels, chooses the products' algorithms, and asks for their workspace.
   absl::Status setUp(Builtins& builtins);
 
-  /// The whole schedule, which the stream may run or capture.
+  /// All of the stage's tasks, which the stream may run or capture.
   absl::Status issue(CUstream stream);
 
  private:
@@ -39,7 +41,6 @@ class Commands {
     artifact::Task task;
     size_t tables = 0;
     size_t faultReports = 0;
-    int allreduces = 0;
   };
 
   absl::Status loadKernels();
@@ -50,15 +51,16 @@ class Commands {
   absl::Status issue(const artifact::AttentionT& attention, Cursor& at);
   absl::Status issue(const artifact::CopyT& copy, Cursor& at);
   absl::Status issue(const artifact::ZeroT& zero, Cursor& at);
-  absl::Status issue(const artifact::AllreduceT& allreduce, Cursor& at);
-  absl::Status issue(const auto&, Cursor&) {
-    return absl::UnimplementedError("this command cannot run yet");
-  }
+  absl::Status issue(const artifact::ShardT& shard, Cursor& at);
+  absl::Status issue(const artifact::Communicating auto&, Cursor& at) { return communicate(at); }
+  absl::Status communicate(const Cursor& at);
   absl::Status issue(const artifact::WaitT& wait, Cursor& at);
   absl::Status issue(const artifact::ReportFaultT& report, Cursor& at);
 
   CudaContext& context_;
   const artifact::ArtifactT& artifact_;
+  const artifact::Stage& stage_;
+  int rank_;
   StepMemory& memory_;
   Collectives& collectives_;
   const FaultLog& faults_;

@@ -8,6 +8,7 @@
 #include "runtime/cuda/builtins.h"
 #include "runtime/cuda/collectives.h"
 #include "runtime/cuda/commands.h"
+#include "runtime/cuda/failure.h"
 #include "runtime/cuda/fault_log.h"
 #include "runtime/cuda/graph.h"
 #include "runtime/cuda/polling.h"
@@ -38,11 +39,11 @@ class CudaStep final : public DeviceStep {
         rank_(request.rank()),
         graphs_(graphs),
         builtins_(gpu_),
-        memory_(context, request.artifact),
+        memory_(context, request.stage),
         transfers_(request.artifact, gpu_, memory_),
-        faults_(request.artifact),
-        collectives_(context, request),
-        commands_(context, request.artifact, memory_, collectives_, faults_),
+        faults_(request.stage),
+        collectives_(context, request, failure_),
+        commands_(context, request, memory_, collectives_, faults_),
         graph_(gpu_) {}
 
   ~CudaStep() override {
@@ -71,9 +72,11 @@ class CudaStep final : public DeviceStep {
     return transfers_.bindStates(states);
   }
 
+  bool isOnHost(size_t state) const override { return transfers_.isOnHost(state); }
+
   absl::Status prepare(const StepBuffers& buffers) override {
     Gpu::Current current(gpu_);
-    STEPC_RETURN_IF_ERROR(collectives_.health());
+    STEPC_RETURN_IF_ERROR(failure_.status());
     STEPC_RETURN_IF_ERROR(context_.refuseCapture(context_.stream()));
     STEPC_RETURN_IF_ERROR(transfers_.check(buffers));
     absl::StatusOr<bool> moved = memory_.bind(transfers_.states());
@@ -87,7 +90,7 @@ class CudaStep final : public DeviceStep {
     status.Update(context_.markWork());
     // Now, while the GPU works on the first step, so that the second is like all the rest.
     if (status.ok() && graphs_) status = capture();
-    return collectives_.fail(withPlan(status));
+    return failure_.note(withPlan(status));
   }
 
   absl::Status runRecording(const StepBuffers& buffers, Recorder& recorder) override {
@@ -101,7 +104,7 @@ class CudaStep final : public DeviceStep {
   }
 
   absl::Status poll() override {
-    STEPC_RETURN_IF_ERROR(collectives_.health());
+    STEPC_RETURN_IF_ERROR(failure_.status());
     return faults_.take(steps_);
   }
 
@@ -129,10 +132,10 @@ class CudaStep final : public DeviceStep {
   /// Returns early if a collective fails, since the work may then never finish.
   absl::Status awaitWork() {
     if (collectives_.any()) {
-      pollUntil([&] { return context_.isIdle() || !collectives_.health().ok(); });
+      pollUntil([&] { return context_.isIdle() || !failure_.status().ok(); });
     }
-    STEPC_RETURN_IF_ERROR(collectives_.health());
-    return collectives_.fail(context_.finish());
+    STEPC_RETURN_IF_ERROR(failure_.status());
+    return failure_.note(context_.finish());
   }
 
   absl::Status withPlan(const absl::Status& status) const {
@@ -149,6 +152,7 @@ class CudaStep final : public DeviceStep {
   StepMemory memory_;
   Transfers transfers_;
   FaultLog faults_;
+  Failure failure_;
   Collectives collectives_;
   Commands commands_;
   Graph graph_;

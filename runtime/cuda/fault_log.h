@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "runtime/artifact/artifact_generated.h"
-#include "runtime/artifact/schedule.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/cuda/builtins.h"
 #include "runtime/cuda/memory.h"
 
@@ -17,8 +17,8 @@ namespace stepc::cuda {
 
 class FaultLog {
  public:
-  explicit FaultLog(const artifact::ArtifactT& artifact)
-      : artifact_(artifact), reports_(artifact::scheduled<artifact::ReportFaultT>(artifact)) {}
+  explicit FaultLog(const artifact::Stage& stage)
+      : artifact_(stage.artifact()), reports_(stage.scheduled<artifact::ReportFaultT>()) {}
 
   absl::Status setUp(CudaContext& context, Builtins& builtins);
 

@@ -12,7 +12,9 @@
 #include "runtime/cuda/library.h"
 
 #define STEPC_NCCL_FUNCTIONS(X) \
+  X(ncclAllGather)              \
   X(ncclAllReduce)              \
+  X(ncclBroadcast)              \
   X(ncclCommAbort)              \
   X(ncclCommDestroy)            \
   X(ncclCommFinalize)           \
@@ -21,7 +23,13 @@
   X(ncclGetErrorString)         \
   X(ncclGetLastError)           \
   X(ncclGetUniqueId)            \
-  X(ncclGetVersion)
+  X(ncclGetVersion)             \
+  X(ncclGroupEnd)               \
+  X(ncclGroupStart)             \
+  X(ncclRecv)                   \
+  X(ncclReduce)                 \
+  X(ncclReduceScatter)          \
+  X(ncclSend)
 
 namespace stepc::cuda {
 

@@ -8,45 +8,14 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/cuda/nccl_calls.h"
 #include "runtime/cuda/polling.h"
 
 namespace stepc::cuda {
 namespace {
 
-using artifact::ElementType;
-using artifact::Reduction;
-
 /// A time limit that suits a step's collectives may be too short for NCCL to find its network.
 constexpr Seconds kShortestStart{60};
-
-std::optional<ncclDataType_t> dataType(ElementType type) {
-  constexpr std::pair<ElementType, ncclDataType_t> kTypes[] = {
-      {ElementType::F32, ncclFloat32},       {ElementType::F64, ncclFloat64},
-      {ElementType::F16, ncclFloat16},       {ElementType::BF16, ncclBfloat16},
-      {ElementType::Bool, ncclUint8},        {ElementType::I8, ncclInt8},
-      {ElementType::I32, ncclInt32},         {ElementType::I64, ncclInt64},
-      {ElementType::F8E4M3, ncclFloat8e4m3}, {ElementType::F8E5M2, ncclFloat8e5m2},
-  };
-  for (auto [ours, theirs] : kTypes) {
-    if (ours == type) return theirs;
-  }
-  return std::nullopt;
-}
-
-ncclRedOp_t operationOf(const artifact::AllreduceT& allreduce) {
-  switch (allreduce.reduction) {
-    case Reduction::Sum:
-      // True must stay 1.
-      return allreduce.type == ElementType::Bool ? ncclMax : ncclSum;
-    case Reduction::Max:
-      return ncclMax;
-    case Reduction::Min:
-      return ncclMin;
-    case Reduction::Product:
-      break;
-  }
-  return ncclProd;
-}
 
 void end(const Nccl& nccl, ncclComm_t communicator, NcclSession::Ending ending) {
   if (ending == NcclSession::Ending::kFinish) {
@@ -65,8 +34,6 @@ void end(const Nccl& nccl, ncclComm_t communicator, NcclSession::Ending ending) 
 }
 
 }  // namespace
-
-bool NcclSession::canReduce(ElementType type) { return dataType(type).has_value(); }
 
 absl::StatusOr<ncclUniqueId> NcclSession::shareId(const Group& group, Communicator& world) const {
   // Each group's first rank fills in its own row, and a maximum gathers the rows.
@@ -90,8 +57,7 @@ absl::StatusOr<ncclUniqueId> NcclSession::shareId(const Group& group, Communicat
 
 absl::Status NcclSession::join(const Group& group, Communicator& world) {
   STEPC_ASSIGN_OR_RETURN(ncclUniqueId id, shareId(group, world));
-  auto size = static_cast<int>(group.ranks.size());
-  auto index = static_cast<int>(std::ranges::find(group.ranks, world.rank()) - group.ranks.begin());
+  int size = group.size(), index = group.memberOf(world.rank());
   ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
   config.blocking = 0;
   return complete(group.axis, "ncclCommInitRankConfig", std::max(timeout_, kShortestStart),
@@ -100,12 +66,10 @@ absl::Status NcclSession::join(const Group& group, Communicator& world) {
                   });
 }
 
-absl::Status NcclSession::allreduce(const artifact::AllreduceT& allreduce, CUdeviceptr buffer,
-                                    CUstream stream) {
-  return complete(allreduce.axis, "ncclAllReduce", timeout_, [&](ncclComm_t communicator) {
-    return nccl_.ncclAllReduce(devicePointer(buffer), devicePointer(buffer), allreduce.count,
-                               *dataType(allreduce.type), operationOf(allreduce), communicator,
-                               stream);
+absl::Status NcclSession::issue(int axis, const artifact::Coordinate& own,
+                                const Collective& collective, CUstream stream) {
+  return complete(axis, ncclNameOf(collective.kind), timeout_, [&](ncclComm_t communicator) {
+    return callNccl(nccl_, communicator, own, collective, stream);
   });
 }
 

@@ -10,7 +10,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/mesh.h"
 #include "runtime/collectives/communicator.h"
 #include "runtime/cuda/gpu.h"
 #include "runtime/cuda/nccl_library.h"
@@ -23,19 +23,17 @@ class NcclSession {
   NcclSession(std::shared_ptr<Gpu> gpu, const Nccl& nccl, Seconds timeout)
       : gpu_(std::move(gpu)), nccl_(nccl), timeout_(timeout) {}
 
-  static bool canReduce(artifact::ElementType type);
-
   /// Makes the communicator of `group`'s axis. Every rank of `world` calls it for the same axes.
   absl::Status join(const Group& group, Communicator& world);
 
-  /// Returns once the allreduce is on the stream.
-  absl::Status allreduce(const artifact::AllreduceT& allreduce, CUdeviceptr buffer,
-                         CUstream stream);
+  /// Returns once the collective is on the stream. This rank is `own` along `axis`.
+  absl::Status issue(int axis, const artifact::Coordinate& own, const Collective& collective,
+                     CUstream stream);
 
   /// What has gone wrong in the background.
   absl::Status error();
 
-  /// Every graph that holds an allreduce must be gone, since NCCL waits for that. Aborting also
+  /// Every graph that holds a collective must be gone, since NCCL waits for that. Aborting also
   /// ends the kernels that are still waiting for other ranks.
   enum class Ending { kFinish, kAbort };
   void close(Ending ending);

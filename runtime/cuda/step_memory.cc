@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/artifact/actions.h"
-#include "runtime/artifact/schedule.h"
 #include "runtime/artifact/tensors.h"
 #include "runtime/collectives/collective_stream.h"
 
@@ -20,37 +19,40 @@ constexpr size_t kSmallAlignment = StepMemory::kStateAlignment;
 constexpr int64_t kLargestHostSetting = 64;
 
 std::vector<artifact::Scheduled<artifact::LaunchT>> launchesWithTables(
-    const artifact::ArtifactT& artifact) {
+    const artifact::Stage& stage) {
   std::vector<artifact::Scheduled<artifact::LaunchT>> launches;
-  for (const auto& launch : artifact::scheduled<artifact::LaunchT>(artifact)) {
-    if (artifact.kernels[launch.action.kernel]->operands_in_table) launches.push_back(launch);
+  for (const auto& launch : stage.scheduled<artifact::LaunchT>()) {
+    if (stage.artifact().kernels[launch.action.kernel]->operands_in_table)
+      launches.push_back(launch);
   }
   return launches;
 }
 
 }  // namespace
 
-StepMemory::StepMemory(CudaContext& context, const artifact::ArtifactT& artifact)
+StepMemory::StepMemory(CudaContext& context, const artifact::Stage& stage)
     : context_(context),
-      artifact_(artifact),
+      stage_(stage),
+      artifact_(stage.artifact()),
       arena_(context.arena()),
       workspace_(context.workspace()),
       own_(context, &Holdings::step_bytes) {
+  const artifact::ArtifactT& artifact = artifact_;
   place(artifact.constants.size(), kAlignment);
   axesOffset_ = place(artifact.mesh.size() * kSmallAlignment, kSmallAlignment);
   for (const auto& state : artifact.states) {
     std::optional<size_t>& offset = settingOffsets_.emplace_back();
-    int64_t bytes = byteSize(*state->tensor);
+    int64_t bytes = stage.bytesOf(*state);
     if (state->kind == artifact::StateKind::Setting && bytes <= kLargestHostSetting) {
       offset = place(bytes, kSmallAlignment);
     }
   }
   initializedBytes_ = place(0, kSmallAlignment);
   auto isScaled = [](const auto& product) { return product.action.lhs_scale != nullptr; };
-  if (std::ranges::any_of(artifact::scheduled<artifact::MatmulT>(artifact), isScaled)) {
+  if (std::ranges::any_of(stage.scheduled<artifact::MatmulT>(), isScaled)) {
     spareScalesOffset_ = place(2 * kScaleAlignment, kScaleAlignment);
   }
-  for (const auto& launch : launchesWithTables(artifact)) {
+  for (const auto& launch : launchesWithTables(stage)) {
     size_t bytes = launch.action.operands.size() * sizeof(CUdeviceptr);
     tableOffsets_.push_back(place(bytes, kSmallAlignment));
   }
@@ -72,7 +74,7 @@ size_t StepMemory::place(size_t bytes, size_t alignment) {
 void StepMemory::needWorkspace(size_t bytes) { workspaceBytes_ = std::max(workspaceBytes_, bytes); }
 
 absl::Status StepMemory::reserveShared() {
-  STEPC_RETURN_IF_ERROR(arena_->reserve(artifact_.arena_bytes));
+  STEPC_RETURN_IF_ERROR(arena_->reserve(stage_.arenaBytes()));
   return workspace_->reserve(workspaceBytes_);
 }
 
@@ -101,10 +103,10 @@ absl::Status StepMemory::allocate(int rank) {
 
 std::string StepMemory::describePlan() const {
   size_t state = 0;
-  for (const auto& each : artifact_.states) state += byteSize(*each->tensor);
+  for (const auto& each : artifact_.states) state += stage_.bytesOf(*each);
   return absl::StrCat("Beside ", formatBytes(state), " of state, the step needs ",
-                      formatBytes(artifact_.arena_bytes + workspaceBytes_ + ownBytes_),
-                      ": an arena of ", formatBytes(artifact_.arena_bytes), ", a workspace of ",
+                      formatBytes(stage_.arenaBytes() + workspaceBytes_ + ownBytes_),
+                      ": an arena of ", formatBytes(stage_.arenaBytes()), ", a workspace of ",
                       formatBytes(workspaceBytes_), ", and ", formatBytes(ownBytes_),
                       " of inputs, results and constants");
 }
@@ -116,7 +118,7 @@ CUdeviceptr StepMemory::settingPlace(size_t state) const {
 absl::StatusOr<bool> StepMemory::bind(std::span<const CUdeviceptr> states) {
   // Another step may have lost them in trying to grow them.
   STEPC_RETURN_IF_ERROR(reserveShared());
-  CUdeviceptr arena = artifact_.arena_bytes > 0 ? arena_->address() : 0;
+  CUdeviceptr arena = stage_.arenaBytes() > 0 ? arena_->address() : 0;
   CUdeviceptr workspace = workspaceBytes_ > 0 ? workspace_->address() : 0;
   if (bound_ && arena == boundArena_ && workspace == boundWorkspace_ &&
       std::ranges::equal(states, boundStates_)) {
@@ -134,7 +136,7 @@ absl::Status StepMemory::writeTables() {
   if (tableOffsets_.empty()) return absl::OkStatus();
   std::vector<CUdeviceptr> words;
   size_t next = 0;
-  for (const auto& [launch, task, location] : launchesWithTables(artifact_)) {
+  for (const auto& [launch, task, location] : launchesWithTables(stage_)) {
     words.resize((tableOffsets_[next++] - tableOffsets_.front()) / sizeof(CUdeviceptr));
     for (const artifact::Address& operand : launch.operands) {
       words.push_back(resolve(operand, task));

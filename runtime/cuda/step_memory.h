@@ -13,6 +13,7 @@
 
 #include "absl/status/status.h"
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/cuda/cuda_context.h"
 #include "runtime/cuda/memory.h"
 
@@ -28,7 +29,7 @@ class StepMemory {
   static constexpr size_t kScaleAlignment = 16;
 
   /// Only lays the memory out.
-  StepMemory(CudaContext& context, const artifact::ArtifactT& artifact);
+  StepMemory(CudaContext& context, const artifact::Stage& stage);
 
   void needWorkspace(size_t bytes);
   absl::Status allocate(int rank);
@@ -67,6 +68,7 @@ class StepMemory {
   absl::Status writeTables();
 
   CudaContext& context_;
+  const artifact::Stage& stage_;
   const artifact::ArtifactT& artifact_;
   std::shared_ptr<DeviceMemory> arena_, workspace_;
   size_t workspaceBytes_ = 0;

@@ -24,6 +24,10 @@ class Transfers {
   absl::Status bindStates(std::span<const Buffer> states);
   /// Where the commands find each state.
   std::span<const CUdeviceptr> states() const { return states_; }
+  /// Whether a state was bound to host memory, and so has a stand-in on the GPU.
+  bool isOnHost(size_t state) const {
+    return states_[state] != 0 && states_[state] == memory_.settingPlace(state);
+  }
 
   /// Refuses inputs and results that are not on this GPU. A kernel that touched one would end all
   /// of the process's CUDA work.

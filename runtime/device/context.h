@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/collectives/communicator.h"
 #include "runtime/device/device_step.h"
 #include "runtime/include/stepc/runtime.h"
@@ -34,9 +35,10 @@ class Holding {
   std::unique_ptr<int64_t, Subtract> total_;
 };
 
-/// What a step is made from. The artifact and the communicator outlive the step.
+/// What a step is made from. The artifact, the stage and the communicator outlive the step.
 struct StepRequest {
   const artifact::ArtifactT& artifact;
+  const artifact::Stage& stage;
   /// Null for a single rank.
   Communicator* communicator;
   Seconds timeout;

@@ -3,10 +3,12 @@
 #ifndef STEPC_RUNTIME_DEVICE_DEVICE_STEP_H_
 #define STEPC_RUNTIME_DEVICE_DEVICE_STEP_H_
 
+#include <cstddef>
 #include <span>
 
 #include "absl/status/status.h"
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/collectives/collective_stream.h"
 #include "runtime/include/stepc/runtime.h"
 #include "runtime/profile/recorder.h"
@@ -26,6 +28,7 @@ struct StepBuffers {
 /// What the CPU needs to set a step up. The references outlive the step.
 struct StepContext {
   const artifact::ArtifactT& artifact;
+  const artifact::Stage& stage;
   CollectiveStream& collectives;
   int rank;
   /// 0 for the device's default.
@@ -43,6 +46,9 @@ class DeviceStep {
   /// These may refuse buffers that the device cannot use, and change no state.
   virtual absl::Status bindStates(std::span<const Buffer> states) { return absl::OkStatus(); }
   virtual absl::Status prepare(const StepBuffers& buffers) { return absl::OkStatus(); }
+
+  /// Whether a state has been bound to host memory.
+  virtual bool isOnHost(size_t state) const { return true; }
 
   /// Runs the schedule once, or starts to, on the buffers that were just prepared.
   virtual absl::Status run(const StepBuffers& buffers) = 0;

@@ -13,17 +13,26 @@
 namespace stepc {
 namespace {
 
-void fillWithValues(const std::vector<uint8_t>& values, const Buffer& buffer) {
-  for (size_t at = 0; at < buffer.bytes; at += values.size()) {
-    std::ranges::copy(values, static_cast<uint8_t*>(buffer.data) + at);
+void fillWithValues(const artifact::TensorT& tensor, const std::vector<uint8_t>& values,
+                    const artifact::Piece& piece, uint8_t* data) {
+  int64_t width = artifact::elementBytes(tensor.type), bytes = piece.count * width;
+  if (std::ssize(values) > width) {
+    std::copy_n(values.begin() + piece.begin * width, bytes, data);
+  } else if (bytes > 0) {
+    std::ranges::copy(values, data);
+    for (int64_t filled = width; filled < bytes; filled *= 2) {
+      std::copy_n(data, std::min(filled, bytes - filled), data + filled);
+    }
   }
 }
 
-void fillWithNormal(const artifact::TensorT& tensor, double deviation, uint64_t seed, void* data) {
+void fillWithNormal(const artifact::TensorT& tensor, double deviation, uint64_t seed,
+                    const artifact::Piece& piece, void* data) {
   std::mt19937_64 generator(XXH3_64bits_withSeed(tensor.name.data(), tensor.name.size(), seed));
   std::normal_distribution<double> standard;
+  for (int64_t i = 0; i < piece.begin; ++i) standard(generator);
   artifact::visitElementType(tensor.type, [&]<typename T>() {
-    std::generate_n(static_cast<T*>(data), artifact::elementCount(tensor),
+    std::generate_n(static_cast<T*>(data), piece.count,
                     [&] { return T(deviation * standard(generator)); });
   });
 }
@@ -38,10 +47,17 @@ absl::Status initializeState(const artifact::StateT& state, uint64_t seed, const
                            buffer.bytes);
   }
   if (bytes > 0 && !buffer.data) return invalidArgument("state '", tensor.name, "' is null");
+  return initializePiece(state, seed, artifact::pieceOf(artifact::elementCount(tensor), 1, 0),
+                         buffer.data);
+}
+
+absl::Status initializePiece(const artifact::StateT& state, uint64_t seed,
+                             const artifact::Piece& piece, void* data) {
+  const artifact::TensorT& tensor = *state.tensor;
   if (const auto* values = state.initializer.AsValuesInitializer()) {
-    fillWithValues(values->bytes, buffer);
+    fillWithValues(tensor, values->bytes, piece, static_cast<uint8_t*>(data));
   } else if (const auto* normal = state.initializer.AsNormalInitializer()) {
-    fillWithNormal(tensor, normal->deviation, seed, buffer.data);
+    fillWithNormal(tensor, normal->deviation, seed, piece, data);
   } else {
     return invalidArgument("state '", tensor.name, "' has no first value");
   }

@@ -9,7 +9,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "runtime/artifact/schedule.h"
+#include "runtime/artifact/communication.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/artifact/tensors.h"
 #include "runtime/support/status.h"
 
@@ -29,17 +30,22 @@ std::string statesOf(const ArtifactT& artifact) {
   for (const auto& state : artifact.states) {
     const artifact::TensorT& tensor = *state->tensor;
     absl::StrAppend(&text, tensor.name, " ", EnumNameStateKind(state->kind), " ",
-                    artifact::typeAndShape(tensor.type, tensor.shape), "\n");
+                    artifact::typeAndShape(tensor.type, tensor.shape), " ",
+                    absl::StrJoin(state->stages, ","), state->sharded ? " sharded\n" : "\n");
   }
   return text;
 }
 
 std::string collectivesOf(const ArtifactT& artifact) {
   std::string text;
-  for (const auto& [allreduce, task, location] :
-       artifact::scheduled<artifact::AllreduceT>(artifact)) {
-    absl::StrAppend(&text, EnumNameReduction(allreduce.reduction), " ", allreduce.count, " ",
-                    artifact::typeName(allreduce.type), " ", allreduce.axis, "\n");
+  for (int stage = 0; stage < artifact::stageCount(artifact); ++stage) {
+    for (const auto& communication : artifact::communicationsOf({artifact, stage})) {
+      absl::StrAppend(&text, stage, ": ", artifact::describe(communication, artifact));
+      for (const artifact::Part& part : communication.parts) {
+        absl::StrAppend(&text, " ", part.count(), "@", communication.completion);
+      }
+      text += '\n';
+    }
   }
   return text;
 }

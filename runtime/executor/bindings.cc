@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "runtime/artifact/tensors.h"
@@ -11,13 +12,24 @@ namespace stepc {
 
 std::string Bindings::Slot::name() const { return absl::StrCat(role, " '", tensor->name, "'"); }
 
-Bindings::Bindings(const artifact::ArtifactT& artifact) {
+std::string Bindings::Slot::need() const {
+  std::string type = artifact::typeAndShape(tensor->type, tensor->shape);
+  if (std::cmp_equal(bytes, artifact::byteSize(*tensor))) {
+    return absl::StrCat(type, ", or ", bytes, " bytes");
+  }
+  if (bytes == 0) return "held by other stages";
+  return absl::StrCat(type, ", of which this rank holds a piece of ", bytes, " bytes");
+}
+
+Bindings::Bindings(const artifact::Stage& stage) {
+  const artifact::ArtifactT& artifact = stage.artifact();
   auto slot = [](const artifact::TensorT& tensor, std::string_view role, bool written) {
     return Slot{&tensor, role, static_cast<size_t>(artifact::byteSize(tensor)),
                 static_cast<size_t>(artifact::elementBytes(tensor.type)), written};
   };
   for (const auto& state : artifact.states) {
     stateSlots_.push_back(slot(*state->tensor, "state", state->written));
+    stateSlots_.back().bytes = stage.bytesOf(*state);
   }
   for (const auto& input : artifact.inputs) inputSlots_.push_back(slot(*input, "input", false));
   for (const auto& result : artifact.results) resultSlots_.push_back(slot(*result, "result", true));
@@ -67,9 +79,8 @@ absl::Status Bindings::admit(std::span<const Slot> slots, std::span<const Buffer
     const Slot& slot = slots[i];
     auto address = reinterpret_cast<uintptr_t>(buffers[i].data);
     if (buffers[i].bytes != slot.bytes) {
-      return invalidArgument(slot.name(), " is ",
-                             artifact::typeAndShape(slot.tensor->type, slot.tensor->shape), ", or ",
-                             slot.bytes, " bytes, but was given ", buffers[i].bytes);
+      return invalidArgument(slot.name(), " is ", slot.need(), ", but was given ",
+                             buffers[i].bytes);
     }
     if (slot.bytes == 0) continue;
     if (address == 0) return invalidArgument(slot.name(), " is null");

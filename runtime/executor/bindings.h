@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/device/device_step.h"
 
 namespace stepc {
@@ -20,8 +21,8 @@ namespace stepc {
 /// Allocates only when it is made and when it refuses.
 class Bindings {
  public:
-  /// `artifact` outlives this.
-  explicit Bindings(const artifact::ArtifactT& artifact);
+  /// The stage's artifact outlives this.
+  explicit Bindings(const artifact::Stage& stage);
 
   /// After a refusal, by this or by `step`, the earlier binding stands.
   absl::Status bindStates(std::span<const Buffer> states, DeviceStep& step);
@@ -39,6 +40,8 @@ class Bindings {
     bool written;
 
     std::string name() const;
+    /// Such as "f32[2], or 8 bytes".
+    std::string need() const;
   };
 
   /// The addresses of a buffer that is not empty.

@@ -7,7 +7,6 @@
 #include "runtime/device/faults.h"
 #include "runtime/executor/agreement.h"
 #include "runtime/executor/devices.h"
-#include "runtime/support/memory.h"
 #include "runtime/support/status.h"
 
 namespace stepc {
@@ -22,7 +21,8 @@ Executor::Executor(std::shared_ptr<const artifact::ArtifactT> artifact, Communic
     : artifact_(std::move(artifact)),
       communicator_(communicator),
       timeout_(timeout),
-      bindings_(*artifact_) {}
+      stage_(*artifact_, artifact::stageOf(*artifact_, communicator ? communicator->rank() : 0)),
+      bindings_(stage_) {}
 
 absl::StatusOr<std::unique_ptr<Executor>> Executor::create(
     std::shared_ptr<const artifact::ArtifactT> artifact, const ExecutorOptions& options) {
@@ -57,8 +57,9 @@ absl::Status Executor::setUp(const ExecutorOptions& options) {
     return failedPrecondition("the step was compiled for '", artifact_->target->name,
                               "', but the context's device is '", context_->kind(), "'");
   }
-  STEPC_ASSIGN_OR_RETURN(
-      step_, context_->createStep({*artifact_, communicator_, timeout_, threads, options.graphs}));
+  StepRequest request{*artifact_, stage_, communicator_, timeout_, threads, options.graphs};
+  STEPC_ASSIGN_OR_RETURN(step_, context_->createStep(request));
+  exchange_.emplace(request, *context_, *step_);
   return absl::OkStatus();
 }
 
@@ -82,38 +83,12 @@ absl::Status Executor::bindState(std::span<const Buffer> states) {
 absl::Status Executor::broadcastState() {
   STEPC_RETURN_IF_ERROR(health());
   STEPC_ASSIGN_OR_RETURN(std::span<const Buffer> states, bindings_.states());
-  if (!communicator_ || communicator_->worldSize() == 1) return absl::OkStatus();
-  for (size_t i = 0; i < states.size(); ++i) {
-    const artifact::StateT& state = *artifact_->states[i];
-    if (state.kind != artifact::StateKind::Parameter && state.kind != artifact::StateKind::Buffer) {
-      continue;
-    }
-    STEPC_RETURN_IF_ERROR(withContext(broadcast(*state.tensor, states[i]), "the broadcast of '",
-                                      state.tensor->name, "' failed on rank ",
-                                      communicator_->rank()));
-  }
-  return absl::OkStatus();
+  return exchange_->broadcast(states);
 }
 
-absl::Status Executor::broadcast(const artifact::TensorT& tensor, const Buffer& buffer) {
-  auto send = [&](void* data) {
-    return communicator_->runOnEveryRank({.kind = Collective::Kind::kBroadcast,
-                                          .type = tensor.type,
-                                          .buffer = data,
-                                          .count = artifact::elementCount(tensor)},
-                                         timeout_);
-  };
-  if (context_->isHost()) return send(buffer.data);
-
-  // Through the host, since NCCL has a communicator only for the axes that the step uses.
-  bool isSource = communicator_->rank() == 0;
-  STEPC_ASSIGN_OR_RETURN(Memory copy, Memory::allocate(buffer.bytes));
-  if (isSource) STEPC_RETURN_IF_ERROR(context_->download(copy.data(), buffer.data, buffer.bytes));
-  if (absl::Status status = send(copy.data()); !status.ok()) {
-    copy.abandon();
-    return status;
-  }
-  return isSource ? absl::OkStatus() : context_->upload(buffer.data, copy.data(), buffer.bytes);
+absl::Status Executor::gatherState(size_t index, const Buffer& whole) {
+  STEPC_RETURN_IF_ERROR(health());
+  return exchange_->gather(bindings_.states(), index, whole);
 }
 
 absl::Status Executor::run(std::span<const Buffer> inputs, std::span<const Buffer> results) {

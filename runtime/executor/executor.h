@@ -3,6 +3,7 @@
 #ifndef STEPC_RUNTIME_EXECUTOR_EXECUTOR_H_
 #define STEPC_RUNTIME_EXECUTOR_EXECUTOR_H_
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,10 +11,12 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/collectives/communicator.h"
 #include "runtime/device/context.h"
 #include "runtime/device/device_step.h"
 #include "runtime/executor/bindings.h"
+#include "runtime/executor/state_exchange.h"
 
 namespace stepc {
 
@@ -34,6 +37,7 @@ class Executor {
 
   absl::Status bindState(std::span<const Buffer> states);
   absl::Status broadcastState();
+  absl::Status gatherState(size_t index, const Buffer& whole);
   absl::Status run(std::span<const Buffer> inputs, std::span<const Buffer> results);
   absl::Status synchronize();
   absl::Status poll();
@@ -47,16 +51,17 @@ class Executor {
 
   absl::Status setUp(const ExecutorOptions& options);
   absl::Status health() const;
-  absl::Status broadcast(const artifact::TensorT& tensor, const Buffer& buffer);
   /// Remembers any error but a fault.
   absl::Status note(absl::Status status);
 
   std::shared_ptr<const artifact::ArtifactT> artifact_;
   Communicator* communicator_;
   Seconds timeout_;
+  artifact::Stage stage_;
   Bindings bindings_;
   std::shared_ptr<Context> context_;
   std::unique_ptr<DeviceStep> step_;
+  std::optional<StateExchange> exchange_;
   std::optional<Recorder> recorder_;
   /// What stopped a step half way.
   absl::Status failure_;

@@ -16,11 +16,11 @@ class HostStep final : public DeviceStep {
  public:
   absl::Status setUp(Context& context, const StepRequest& request) {
     const artifact::ArtifactT& artifact = request.artifact;
-    STEPC_ASSIGN_OR_RETURN(
-        collectives_, CollectiveStream::create(artifact, request.communicator, request.timeout));
-    STEPC_ASSIGN_OR_RETURN(
-        step_, cpu::createStep({artifact, *collectives_, request.rank(), request.threads}));
-    arena_ = context.hold(&Holdings::arena_bytes, artifact.arena_bytes);
+    STEPC_ASSIGN_OR_RETURN(collectives_, CollectiveStream::create(
+                                             request.stage, request.communicator, request.timeout));
+    STEPC_ASSIGN_OR_RETURN(step_, cpu::createStep({artifact, request.stage, *collectives_,
+                                                   request.rank(), request.threads}));
+    arena_ = context.hold(&Holdings::arena_bytes, request.stage.arenaBytes());
     workspace_ = context.hold(&Holdings::workspace_bytes, step_->workspaceBytes());
     constants_ = context.hold(&Holdings::step_bytes, artifact.constants.size());
     return absl::OkStatus();

@@ -25,6 +25,7 @@ cc_test(
         "collectives_test.cc",
         "loading_test.cc",
         "product_test.cc",
+        "split_test.cc",
         "step_test.cc",
         "stepc_run_test.cc",
         "steps.cc",

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/artifact/format.h"
+#include "runtime/artifact/stage.h"
 #include "runtime/artifact/tensors.h"
 #include "tests/properties/thread_collectives.h"
 #include "tests/simulator/control.h"
@@ -112,14 +113,29 @@ std::string Rank::create(const std::string& artifactBytes, const Options& option
   stepc_executor* executor = nullptr;
   RETURN_MESSAGE(messageOf(stepc_executor_create(loaded, &given, &executor)));
   executor_ = {executor, stepc_executor_destroy};
-  for (const auto& state : artifact_->states) RETURN_MESSAGE(addBuffer(*state->tensor, states));
-  for (const auto& input : artifact_->inputs) RETURN_MESSAGE(addBuffer(*input, inputs));
-  for (const auto& result : artifact_->results) RETURN_MESSAGE(addBuffer(*result, results));
+  int rank = stepc_communicator_rank(options.communicator);
+  artifact::Stage stage(*artifact_, artifact::stageOf(*artifact_, rank));
+  for (const auto& state : artifact_->states) {
+    RETURN_MESSAGE(addBuffer(stage.bytesOf(*state), states));
+  }
+  for (const auto& input : artifact_->inputs) {
+    RETURN_MESSAGE(addBuffer(artifact::byteSize(*input), inputs));
+  }
+  for (const auto& result : artifact_->results) {
+    RETURN_MESSAGE(addBuffer(artifact::byteSize(*result), results));
+  }
   return bind();
 }
 
-std::string Rank::addBuffer(const artifact::TensorT& tensor, std::vector<stepc_buffer>& buffers) {
-  Bytes zeros(artifact::byteSize(tensor));
+Bytes Rank::gather(size_t state) {
+  Bytes whole(artifact::byteSize(*artifact_->states[state]->tensor));
+  EXPECT_NO_ERROR(
+      messageOf(stepc_executor_gather_state(executor(), state, {whole.data(), whole.size()})));
+  return whole;
+}
+
+std::string Rank::addBuffer(int64_t bytes, std::vector<stepc_buffer>& buffers) {
+  Bytes zeros(bytes);
   stepc_buffer& buffer = buffers.emplace_back(stepc_buffer{nullptr, zeros.size()});
   RETURN_MESSAGE(messageOf(stepc_context_allocate(context_.get(), buffer.bytes, &buffer.data)));
   return messageOf(stepc_context_upload(context_.get(), buffer.data, zeros.data(), zeros.size()));

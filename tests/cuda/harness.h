@@ -78,6 +78,8 @@ class Rank {
   stepc_buffer allocate(const Bytes& contents);
   void write(const stepc_buffer& buffer, const Bytes& contents);
   Bytes read(const stepc_buffer& buffer);
+  /// Collective.
+  Bytes gather(size_t state);
 
   std::string bind();
   /// Starts a step on `inputs` and `results`.
@@ -93,7 +95,7 @@ class Rank {
   std::vector<stepc_buffer> states, inputs, results;
 
  private:
-  std::string addBuffer(const artifact::TensorT& tensor, std::vector<stepc_buffer>& buffers);
+  std::string addBuffer(int64_t bytes, std::vector<stepc_buffer>& buffers);
 
   std::unique_ptr<artifact::ArtifactT> artifact_;
   ContextPointer context_;

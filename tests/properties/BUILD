@@ -46,6 +46,7 @@ cc_library(
     testonly = True,
     srcs = ["thread_collectives.cc"],
     hdrs = ["thread_collectives.h"],
+    visibility = ["//tests:__subpackages__"],
     deps = ["//runtime:header"],
 )
 

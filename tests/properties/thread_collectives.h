@@ -7,13 +7,17 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "runtime/include/stepc/runtime.h"
 
 namespace stepc::properties {
 
-/// A buffer holds NaN from the start of its collective until the wait, so an early use shows.
+/// A buffer that will be written holds NaN from the start until the wait, so an early use shows. A
+/// message is read as late as it can be, and a send ends only once its receive has started.
 class ThreadCollectives {
  public:
   /// The size of each mesh axis.
@@ -22,21 +26,28 @@ class ThreadCollectives {
   stepc_host_collectives forRank(int32_t rank);
 
  private:
+  /// An axis, or a message's two ranks and its tag.
+  using Channel = std::tuple<int32_t, int32_t, int32_t>;
+
   struct Started {
     stepc_collective collective;
-    size_t number;
+    /// What it contributes, once that has been read.
+    std::optional<std::vector<char>> contents;
+
+    const std::vector<char>& read();
   };
   struct Member {
     ThreadCollectives* job;
     int32_t rank;
-    /// What it sent to each collective so far.
-    std::vector<std::vector<char>> sent;
-    std::map<int32_t, Started> byTicket;
+    /// All that it has started so far.
+    std::map<Channel, std::vector<Started>> started;
+    std::map<int32_t, std::pair<Channel, size_t>> byTicket;
   };
 
   void start(Member& member, const stepc_collective& collective);
   const char* wait(Member& member, int32_t ticket, double seconds);
-  std::vector<const Member*> groupOf(int32_t rank, int32_t axis) const;
+  /// A sender comes before its receiver.
+  std::vector<Member*> partiesOf(int32_t rank, const stepc_collective& collective);
 
   std::vector<int64_t> mesh_;
   std::vector<Member> members_;

@@ -17,8 +17,14 @@ load("@toolchain//:paths.bzl", "TOOLCHAIN")
 cc_library(
     name = "testing",
     testonly = True,
-    srcs = ["testing.cc"],
-    hdrs = ["testing.h"],
+    srcs = [
+        "split_steps.cc",
+        "testing.cc",
+    ],
+    hdrs = [
+        "split_steps.h",
+        "testing.h",
+    ],
     data = [
         "libkernels1.so",
         "libkernels2.so",
@@ -55,12 +61,25 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "split_checks",
+    testonly = True,
+    srcs = ["split_checks.cc"],
+    hdrs = ["split_checks.h"],
+    deps = [
+        ":testing",
+        "//runtime/collectives",
+        "//runtime/executor",
+    ],
+)
+
 cc_binary(
     name = "mpi_rank",
     testonly = True,
     srcs = ["mpi_rank.cc"],
     deps = [
         ":allocations",
+        ":split_checks",
         ":testing",
         "//runtime/collectives",
         "//runtime/collectives:mpi",
@@ -128,6 +147,15 @@ cc_binary(
         (
             "safetensors",
             ["//tools/run:training"],
+            [],
+        ),
+        (
+            "split",
+            [
+                ":split_checks",
+                "//runtime/collectives:host",
+                "//tests/properties:thread_collectives",
+            ],
             [],
         ),
         (

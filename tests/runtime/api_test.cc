@@ -43,9 +43,9 @@ TEST(Api, DescribesAnArtifact) {
   stepc_artifact* artifact = load(step);
   EXPECT_STREQ(
       stepc_artifact_describe(artifact),
-      R"({"target":"cpu",)"
+      R"({"target":"cpu","stages":1,)"
       R"("states":[{"name":"w","type":"f32","shape":[2],"kind":"parameter","written":true,)"
-      R"("initialized":false}],)"
+      R"("initialized":false,"stages":[0],"sharded":false}],)"
       R"("inputs":[{"name":"x","type":"f32","shape":[2]}],)"
       R"("results":[{"name":"0","type":"f32","shape":[]}],)"
       R"("mesh":[{"name":"data","size":3}],"report":{"launches":2}})");

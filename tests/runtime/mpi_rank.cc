@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
-#include <random>
 #include <thread>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "runtime/collectives/mpi_communicator.h"
 #include "runtime/executor/executor.h"
 #include "tests/runtime/allocations.h"
+#include "tests/runtime/split_checks.h"
 #include "tests/runtime/testing.h"
 
 namespace stepc::test {
@@ -28,13 +28,6 @@ class Rank : public testing::Test {
   const int ranks_ = mpi_->worldSize();
 };
 
-Floats noise(int seed, int64_t count) {
-  std::mt19937 random(seed);
-  Floats values(count);
-  for (float& value : values) value = std::uniform_real_distribution<float>(-1, 1)(random);
-  return values;
-}
-
 TEST_F(Rank, SumsInTheOrderOfTheRanks) {
   // Around the limit of small segments, of one segment and of all the lanes.
   const std::vector<int64_t> counts = {1, 2048, 2049, 262'144, 262'145, 3'000'001, 7};
@@ -45,13 +38,8 @@ TEST_F(Rank, SumsInTheOrderOfTheRanks) {
     ASSERT_OK(mpi_->start(mpi_->world(), {.buffer = buffers[i].data(), .count = counts[i]}, i));
   }
   for (int i = std::ssize(counts) - 1; i >= 0; --i) {
-    Floats expected(counts[i]);
-    for (int rank = 0; rank < ranks_; ++rank) {
-      Floats addend = noise(rank, counts[i]);
-      for (int64_t j = 0; j < counts[i]; ++j) expected[j] += addend[j];
-    }
     ASSERT_OK(mpi_->wait(i, kPatience));
-    EXPECT_TRUE(buffers[i] == expected) << counts[i];
+    EXPECT_TRUE(buffers[i] == sumOfNoise(ranks_, counts[i])) << counts[i];
   }
 
   std::vector<_Float16> halves(5001, rank_ + 0.5);
@@ -91,6 +79,35 @@ TEST_F(Rank, StepsAllocateNothingOnceWarm) {
   // MPI's own pools may still grow now and then.
   EXPECT_LT(runSteps(), kSteps);
   EXPECT_EQ(w.back(), 2 * kSteps * ranks_);
+}
+
+TEST_F(Rank, RunsPipelines) {
+  // A long message waits for its receive, and a short one need not.
+  for (int64_t count : {2, 50'000}) {
+    for (bool forwardsFirst : {false, true}) {
+      for (int stages : {2, ranks_}) {
+        checkRelay(*mpi_, {stages, ranks_ / stages, /*microBatches=*/5, forwardsFirst, count});
+      }
+    }
+  }
+}
+
+TEST_F(Rank, ShardsTensorsOfAnySize) {
+  // Pieces that end around a segment's end, and more parts than lanes.
+  checkSharding(*mpi_, {1'300'001, 262'144, 262'145, 262'081, 0, 1, 2, 3, 4, 5, 6, 7, 8, 2049});
+}
+
+TEST_F(Rank, SplitStepsAllocateNothingOnceWarm) {
+  constexpr int kSteps = 50;
+  for (const ArtifactBuilder& built : {relayStep({}), shardedStep(ranks_, {7, 100, 33})}) {
+    BoundStep step(built, *mpi_);
+    ASSERT_OK(step.run());
+    int64_t before = allocationCount();
+    for (int i = 0; i < kSteps; ++i) step.run().IgnoreError();
+    // MPI's own pools may still grow now and then.
+    EXPECT_LT(allocationCount() - before, kSteps / 2);
+    EXPECT_OK(step.run());
+  }
 }
 
 TEST_F(Rank, ReducesAlongEachAxis) {

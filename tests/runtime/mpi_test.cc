@@ -21,6 +21,10 @@ TEST(Mpi, SumsOnTwoRanks) { expectPasses(2, "SumsInTheOrderOfTheRanks"); }
 TEST(Mpi, SumsOnThreeRanks) { expectPasses(3, "SumsInTheOrderOfTheRanks"); }
 TEST(Mpi, ProgressesInTheBackground) { expectPasses(2, "ProgressesWithoutBeingWaitedFor"); }
 TEST(Mpi, StepsAllocateNothing) { expectPasses(2, "StepsAllocateNothingOnceWarm"); }
+TEST(Mpi, RunsPipelinesOnFourRanks) { expectPasses(4, "RunsPipelines"); }
+TEST(Mpi, ShardsOnTwoRanks) { expectPasses(2, "ShardsTensorsOfAnySize"); }
+TEST(Mpi, ShardsOnThreeRanks) { expectPasses(3, "ShardsTensorsOfAnySize"); }
+TEST(Mpi, SplitStepsAllocateNothing) { expectPasses(2, "SplitStepsAllocateNothingOnceWarm"); }
 TEST(Mpi, HasAGroupForEachAxis) { expectPasses(4, "ReducesAlongEachAxis"); }
 TEST(Mpi, MeasuresTheLink) { expectPasses(2, "MeasuresTheSameLinkAsTheOthers"); }
 

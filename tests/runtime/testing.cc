@@ -74,7 +74,7 @@ Address ArtifactBuilder::result(std::vector<int64_t> shape, ElementType type) {
   return at(Space::Result, lastIndex(artifact_.results));
 }
 
-void ArtifactBuilder::program() { append(artifact_.programs); }
+void ArtifactBuilder::program(int stage) { append(artifact_.programs).stage = stage; }
 
 template <typename Action>
 Action& ArtifactBuilder::add(int location) {
@@ -82,6 +82,15 @@ Action& ArtifactBuilder::add(int location) {
   command.location = location;
   command.action.Set(Action());
   return *static_cast<Action*>(command.action.value);
+}
+
+template <typename Action>
+Action& ArtifactBuilder::start(int completion, int axis) {
+  auto& action = add<Action>(/*location=*/0);
+  action.completion = completion;
+  action.axis = axis;
+  artifact_.completions = std::max(artifact_.completions, completion + 1);
+  return action;
 }
 
 void ArtifactBuilder::launch(std::string symbol, int64_t items, std::vector<Address> operands,
@@ -124,17 +133,51 @@ MatmulT& ArtifactBuilder::matmul(Address lhs, Address rhs, Address out, int64_t 
 
 void ArtifactBuilder::allreduce(Address buffer, int64_t count, int completion, int axis,
                                 ElementType type, Reduction reduction) {
-  auto& allreduce = add<AllreduceT>(/*location=*/0);
+  auto& allreduce = start<AllreduceT>(completion, axis);
   allreduce.buffer = std::make_unique<Address>(buffer);
   allreduce.count = count;
-  allreduce.completion = completion;
-  allreduce.axis = axis;
   allreduce.type = type;
   allreduce.reduction = reduction;
-  artifact_.completions = std::max(artifact_.completions, completion + 1);
 }
 
-void ArtifactBuilder::wait(int completion) { add<WaitT>().completion = completion; }
+template <typename Action>
+void ArtifactBuilder::message(Address buffer, int64_t count, int peer, int completion) {
+  auto& message = start<Action>(completion, /*axis=*/0);
+  message.buffer = std::make_unique<Address>(buffer);
+  message.count = count;
+  message.peer = peer;
+  message.per_slot = true;
+}
+
+void ArtifactBuilder::send(Address buffer, int64_t count, int peer, int completion) {
+  message<SendT>(buffer, count, peer, completion);
+}
+
+void ArtifactBuilder::receive(Address buffer, int64_t count, int peer, int completion) {
+  message<ReceiveT>(buffer, count, peer, completion);
+}
+
+void ArtifactBuilder::reduceScatter(std::vector<Part> parts, int completion, int axis) {
+  start<ReduceScatterT>(completion, axis).parts = std::move(parts);
+}
+
+void ArtifactBuilder::allGather(std::vector<Part> parts, int completion, int axis) {
+  start<AllGatherT>(completion, axis).parts = std::move(parts);
+}
+
+void ArtifactBuilder::shard(const Part& part, int axis) {
+  auto& shard = add<ShardT>();
+  shard.whole = std::make_unique<Address>(part.whole());
+  shard.piece = std::make_unique<Address>(part.piece());
+  shard.count = part.count();
+  shard.axis = axis;
+}
+
+void ArtifactBuilder::wait(int completion, bool perSlot) {
+  auto& wait = add<WaitT>();
+  wait.completion = completion;
+  wait.per_slot = perSlot;
+}
 
 void ArtifactBuilder::reportFault(Address code) {
   auto& report = add<ReportFaultT>();

@@ -57,7 +57,7 @@ class ArtifactBuilder {
   Address input(std::string name, std::vector<int64_t> shape, ElementType type = ElementType::F32);
   Address result(std::vector<int64_t> shape, ElementType type = ElementType::F32);
 
-  void program();
+  void program(int stage = 0);
   /// A kernel of kernels.cc, said to be slow enough for several threads.
   void launch(std::string symbol, int64_t items, std::vector<Address> operands, int stamp = 1);
   void copy(Address source, Address destination, int64_t bytes);
@@ -67,7 +67,14 @@ class ArtifactBuilder {
   /// Its location is "model.py:7:3".
   void allreduce(Address buffer, int64_t count, int completion = 0, int axis = 0,
                  ElementType type = ElementType::F32, Reduction reduction = Reduction::Sum);
-  void wait(int completion = 0);
+  /// Along axis 0, in f32, with a completion for each slot.
+  void send(Address buffer, int64_t count, int peer, int completion = 0);
+  void receive(Address buffer, int64_t count, int peer, int completion = 0);
+  /// In f32.
+  void reduceScatter(std::vector<artifact::Part> parts, int completion = 0, int axis = 0);
+  void allGather(std::vector<artifact::Part> parts, int completion = 0, int axis = 0);
+  void shard(const artifact::Part& part, int axis = 0);
+  void wait(int completion = 0, bool perSlot = false);
   /// With one check, "{} is negative" at "model.py:7:3".
   void reportFault(Address code);
 
@@ -78,6 +85,10 @@ class ArtifactBuilder {
  private:
   template <typename Action>
   Action& add(int location = -1);
+  template <typename Action>
+  Action& start(int completion, int axis);
+  template <typename Action>
+  void message(Address buffer, int64_t count, int peer, int completion);
 
   artifact::ArtifactT artifact_;
 };

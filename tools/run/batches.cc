@@ -78,12 +78,17 @@ absl::StatusOr<Batches> Batches::open(const std::string& path, const TensorSet& 
                                       : absl::StrCat(" in '", path, "'"));
 }
 
-void Batches::copyTo(TensorSet& inputs, int64_t step, int rank) const {
+void Batches::copyTo(TensorSet& inputs, int64_t step, int rank) {
+  constexpr size_t kResidentBytes = 1 << 20;
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Source& source = sources_[i];
     size_t offset = step % steps_ * source.stepStride + rank * source.rankStride;
     inputs.assign(i, source.bytes.substr(offset, inputs.buffers()[i].bytes));
+    bytesSinceEviction_ += source.stepStride;
   }
+  if (bytesSinceEviction_ < kResidentBytes) return;
+  file_.evict();
+  bytesSinceEviction_ = 0;
 }
 
 }  // namespace stepc::run

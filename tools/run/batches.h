@@ -26,7 +26,7 @@ class Batches {
   int64_t steps() const { return steps_; }
 
   /// Steps beyond one pass start over.
-  void copyTo(TensorSet& inputs, int64_t step, int rank) const;
+  void copyTo(TensorSet& inputs, int64_t step, int rank);
 
  private:
   struct Source {
@@ -44,6 +44,7 @@ class Batches {
   SafetensorsFile file_;
   std::vector<Source> sources_;
   int64_t steps_ = 1;
+  size_t bytesSinceEviction_ = 0;
 };
 
 }  // namespace stepc::run

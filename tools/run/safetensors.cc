@@ -1,6 +1,7 @@
 #include "tools/run/safetensors.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -153,5 +154,7 @@ absl::StatusOr<SafetensorsFile> SafetensorsFile::open(const std::string& path) {
   if (!tensors.ok()) return withContext(tensors.status(), context);
   return SafetensorsFile{*std::move(mapping), *std::move(tensors)};
 }
+
+void SafetensorsFile::evict() const { madvise(mapping.data(), mapping.size(), MADV_DONTNEED); }
 
 }  // namespace stepc::run

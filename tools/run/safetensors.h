@@ -41,6 +41,9 @@ absl::Status writeSafetensors(std::string_view path, const StoredTensors& tensor
 struct SafetensorsFile {
   static absl::StatusOr<SafetensorsFile> open(const std::string& path);
 
+  /// Gives back the memory of what has been read so far. It can still be read again.
+  void evict() const;
+
   Memory mapping;
   StoredTensors tensors;
 };

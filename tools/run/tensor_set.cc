@@ -12,20 +12,20 @@
 
 namespace stepc::run {
 
-absl::StatusOr<TensorSet> TensorSet::allocate(std::vector<const artifact::TensorT*> tensors) {
+absl::StatusOr<TensorSet> TensorSet::allocate(std::vector<const artifact::TensorT*> tensors,
+                                              std::span<const int64_t> bytes) {
   constexpr size_t kCacheLine = 64;
   std::vector<size_t> offsets;
   size_t total = 0;
-  for (const artifact::TensorT* tensor : tensors) {
+  for (size_t i = 0; i < tensors.size(); ++i) {
     offsets.push_back(total);
-    total += (artifact::byteSize(*tensor) + kCacheLine - 1) / kCacheLine * kCacheLine;
-    if (total > PTRDIFF_MAX / 2) return invalidArgument("'", tensor->name, "' is too large");
+    total += (bytes[i] + kCacheLine - 1) / kCacheLine * kCacheLine;
+    if (total > PTRDIFF_MAX / 2) return invalidArgument("'", tensors[i]->name, "' is too large");
   }
   TensorSet set;
   STEPC_ASSIGN_OR_RETURN(set.memory_, Memory::allocate(total));
   for (size_t i = 0; i < tensors.size(); ++i) {
-    set.buffers_.push_back(
-        {set.memory_.data() + offsets[i], static_cast<size_t>(artifact::byteSize(*tensors[i]))});
+    set.buffers_.push_back({set.memory_.data() + offsets[i], static_cast<size_t>(bytes[i])});
   }
   set.tensors_ = std::move(tensors);
   return set;
@@ -34,8 +34,12 @@ absl::StatusOr<TensorSet> TensorSet::allocate(std::vector<const artifact::Tensor
 absl::StatusOr<TensorSet> TensorSet::allocate(
     std::span<const std::unique_ptr<artifact::TensorT>> tensors) {
   std::vector<const artifact::TensorT*> pointers;
-  for (const auto& tensor : tensors) pointers.push_back(tensor.get());
-  return allocate(std::move(pointers));
+  std::vector<int64_t> bytes;
+  for (const auto& tensor : tensors) {
+    pointers.push_back(tensor.get());
+    bytes.push_back(artifact::byteSize(*tensor));
+  }
+  return allocate(std::move(pointers), bytes);
 }
 
 void TensorSet::assign(size_t index, std::string_view bytes) {
@@ -61,14 +65,15 @@ void TensorSet::warnOfStrangers(const StoredTensors& stored, std::string_view pa
       absl::StrCat("the step has no use for ", quoteNames(strangers), " in '", path, "'"));
 }
 
-absl::Status TensorSet::save(std::string_view path) const {
+StoredTensors TensorSet::stored() const {
   StoredTensors stored;
   for (size_t i = 0; i < size(); ++i) {
+    if (std::cmp_not_equal(buffers_[i].bytes, artifact::byteSize(tensor(i)))) continue;
     stored[tensor(i).name] = {std::string(dtypeOf(tensor(i).type)),
                               tensor(i).shape,
                               {static_cast<const char*>(buffers_[i].data), buffers_[i].bytes}};
   }
-  return writeSafetensors(path, stored);
+  return stored;
 }
 
 std::string quoteNames(std::span<const std::string_view> names) {

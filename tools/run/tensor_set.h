@@ -3,13 +3,13 @@
 #ifndef STEPC_TOOLS_RUN_TENSOR_SET_H_
 #define STEPC_TOOLS_RUN_TENSOR_SET_H_
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "runtime/artifact/artifact_generated.h"
 #include "runtime/device/device_step.h"
@@ -20,8 +20,10 @@ namespace stepc::run {
 
 class TensorSet {
  public:
-  /// The tensors outlive the set. They start as zeros.
-  static absl::StatusOr<TensorSet> allocate(std::vector<const artifact::TensorT*> tensors);
+  /// The tensors outlive the set. They start as zeros. Each has `bytes` of memory, which may be
+  /// less than its whole.
+  static absl::StatusOr<TensorSet> allocate(std::vector<const artifact::TensorT*> tensors,
+                                            std::span<const int64_t> bytes);
   static absl::StatusOr<TensorSet> allocate(
       std::span<const std::unique_ptr<artifact::TensorT>> tensors);
 
@@ -29,14 +31,15 @@ class TensorSet {
   const artifact::TensorT& tensor(size_t index) const { return *tensors_[index]; }
   std::span<const Buffer> buffers() const { return buffers_; }
 
-  /// `bytes` is as large as the tensor.
+  /// `bytes` goes to the start of the tensor's memory.
   void assign(size_t index, std::string_view bytes);
 
   /// Adds a warning if the file holds tensors that the set lacks.
   void warnOfStrangers(const StoredTensors& stored, std::string_view path,
                        std::vector<std::string>& warnings) const;
 
-  absl::Status save(std::string_view path) const;
+  /// Those that it has whole. They point into the set.
+  StoredTensors stored() const;
 
   void abandon() { memory_.abandon(); }
 

@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "runtime/artifact/elements.h"
 #include "runtime/artifact/format.h"
+#include "runtime/artifact/mesh.h"
 #include "runtime/artifact/tensors.h"
 #include "runtime/device/faults.h"
 #include "runtime/executor/devices.h"
@@ -23,6 +24,7 @@
 #include "tools/run/job.h"
 #include "tools/run/placement.h"
 #include "tools/run/progress.h"
+#include "tools/run/safetensors.h"
 #include "tools/run/state.h"
 #include "tools/run/tensor_set.h"
 
@@ -84,6 +86,8 @@ class Training {
     STEPC_RETURN_IF_ERROR(job_.settle(createExecutor()));
     absl::Status status = runSteps();
     if (!status.ok() && !isFault(status)) return status;
+    STEPC_ASSIGN_OR_RETURN(gathered_,
+                           gatherState(*artifact_, *executor_, job_, !options_.save.empty()));
     // A fault is the same on every rank, so the first speaks for all. The others wait for it to
     // save, since the launcher would end the job if they left.
     if (!isFirstRank()) return job_.settle(absl::OkStatus(), kTimeToSave);
@@ -107,27 +111,17 @@ class Training {
     STEPC_ASSIGN_OR_RETURN(inputs_, TensorSet::allocate(artifact_->inputs));
     STEPC_ASSIGN_OR_RETURN(results_, TensorSet::allocate(artifact_->results));
     if (options_.steps != 0) {
-      int ranks = dataShare().count;
+      int ranks = dataShare().size;
       STEPC_ASSIGN_OR_RETURN(batches_, Batches::open(options_.data, inputs_, ranks, warnings));
     }
-    STEPC_ASSIGN_OR_RETURN(states_,
-                           loadState(*artifact_, options_.states, options_.seed, warnings));
+    STEPC_ASSIGN_OR_RETURN(
+        states_, loadState(*artifact_, job_.rank(), options_.states, options_.seed, warnings));
     return absl::OkStatus();
   }
 
-  struct Share {
-    int index = 0;
-    int count = 1;
-  };
-
-  /// Ranks that differ only along other axes than `data` get the same rows.
-  Share dataShare() const {
-    int inner = artifact::worldSize(*artifact_);
-    for (const auto& axis : artifact_->mesh) {
-      inner /= axis->size;
-      if (axis->name == "data") return {job_.rank() / inner % axis->size, axis->size};
-    }
-    return {};
+  /// Ranks that differ only along other axes, as the stages of one pipeline do, get the same rows.
+  artifact::Coordinate dataShare() const {
+    return artifact::coordinateOf(*artifact_, job_.rank(), artifact::kDataAxis);
   }
 
   absl::Status placeState() {
@@ -158,7 +152,7 @@ class Training {
 
   absl::Status runSteps() {
     int64_t steps = options_.steps.value_or(batches_.steps());
-    int share = dataShare().index;
+    int share = dataShare().position;
     job_.catchInterrupts();
     std::optional<Progress> progress;
     if (isFirstRank() && !options_.quiet) progress.emplace(steps);
@@ -215,14 +209,16 @@ class Training {
     // The state goes last, so that an error leaves its file as it was.
     if (!options_.results.empty()) {
       STEPC_RETURN_IF_ERROR(placedResults_.download());
-      STEPC_RETURN_IF_ERROR(results_.save(options_.results));
+      STEPC_RETURN_IF_ERROR(writeSafetensors(options_.results, results_.stored()));
     }
     return options_.save.empty() ? absl::OkStatus() : saveState(options_.save);
   }
 
   absl::Status saveState(const std::string& path) const {
     STEPC_RETURN_IF_ERROR(placedStates_.download());
-    return states_.save(path);
+    StoredTensors whole = states_.stored();
+    whole.merge(gathered_.stored());
+    return writeSafetensors(path, whole);
   }
 
   /// A fault leaves the state of the step before. That is kept, but not under the name that stands
@@ -241,6 +237,8 @@ class Training {
   Artifact artifact_;
   Job& job_;
   TensorSet states_, inputs_, results_;
+  /// On the first rank, at the end: the states that `states_` does not have whole.
+  TensorSet gathered_;
   Batches batches_;
   std::shared_ptr<Context> context_;
   Placement placedStates_, placedInputs_, placedResults_;

@@ -59,12 +59,24 @@ void release(Machine& machine, ncclComm_t handle, bool aborts) {
   require(aborts || communicator->state == ncclSuccess, ncclInvalidArgument,
           "a communicator that is in progress or has failed must be aborted, not destroyed");
   communicator->isAborted = aborts;
+  dropHeldGroup(machine, *communicator);
   machine.objects.remove<Communicator>(handle);
   ++machine.counters.hostWaits;
   machine.drain(communicator->sequence->submitted);
 }
 
 }  // namespace
+
+bool Communicator::connect(int peer, bool sends) {
+  auto [entry, isNew] = connections.try_emplace({peer, sends});
+  std::optional<Mailbox::Ticket>& request = entry->second;
+  if (isNew) {
+    mailbox->send(sends ? Mailbox::kReadyToSend : Mailbox::kReadyToReceive, peer, {});
+    request = mailbox->expect(sends ? Mailbox::kReadyToReceive : Mailbox::kReadyToSend, peer);
+  }
+  if (request && mailbox->take(*request)) request.reset();
+  return !request;
+}
 
 bool Communicator::hasJoined(Machine& machine) {
   for (auto& ticket : greetings) {

@@ -5,8 +5,10 @@
 
 #include <nccl.h>
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "tests/simulator/machine/call.h"
@@ -25,6 +27,10 @@ struct Communicator : Object {
 
   /// Reads the greetings that have come. Returns whether initialization is over, well or badly.
   bool hasJoined(Machine& machine);
+
+  /// Asks for the connection that sends to `peer`, or receives from it, unless that has been done.
+  /// Returns whether the peer has asked for the other end.
+  bool connect(int peer, bool sends);
 
   void fail(ncclResult_t code, const char* why) {
     state = code;
@@ -45,6 +51,8 @@ struct Communicator : Object {
   std::optional<Mailbox> mailbox;
   /// By rank, until it has come.
   std::vector<std::optional<Mailbox::Ticket>> greetings;
+  /// By peer and direction: the peer's request, until it has come.
+  std::map<std::pair<int, bool>, std::optional<Mailbox::Ticket>> connections;
   std::shared_ptr<Sequence> sequence = std::make_shared<Sequence>();
   /// The last of its operations that has started.
   Stamp lastStarted;

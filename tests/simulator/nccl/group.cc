@@ -102,12 +102,36 @@ void joinAll(Machine& machine, const std::vector<Joining>& joinings) {
   if (failure) decline(ncclInvalidUsage, failure);
 }
 
+/// NCCL connects two ranks at their first message in each direction, and launches nothing till
+/// then.
+bool connect(const Group& group) {
+  bool isConnected = true;
+  for (const auto& [exchange, stream] : group.requests) {
+    if (exchange.channel != Mailbox::kPointToPoint) continue;
+    bool sends = !exchange.sends.empty();
+    int peer = (sends ? exchange.sends : exchange.receives)[0].peer;
+    isConnected &= exchange.communicator->connect(peer, sends);
+  }
+  return isConnected;
+}
+
+/// The group that has ended, and that `communicator` still holds back.
+std::shared_ptr<Group> heldGroupOf(Machine& machine, const Communicator& communicator) {
+  auto isIt = [&](const auto& member) { return member.get() == &communicator; };
+  for (const auto& group : machine.objects.all<Group>()) {
+    if (!group->thread && std::ranges::any_of(group->communicators(), isIt)) return group;
+  }
+  return nullptr;
+}
+
 void end(Machine& machine, const std::shared_ptr<Group>& group) {
   check(*group);
   auto communicators = group->communicators();
   if (communicators.empty()) return;
+  bool isConnected = connect(*group);
   if (communicators[0]->isBlocking) {
     joinAll(machine, group->joinings);
+    if (!isConnected) machine.blockUntil([&] { return connect(*group); });
     return launch(machine, *group);
   }
   for (const auto& communicator : communicators) {
@@ -137,13 +161,15 @@ void addToGroup(Machine& machine, Request request) {
   add(machine, [&](Group& group) { group.requests.push_back(std::move(request)); });
 }
 
+void dropHeldGroup(Machine& machine, const Communicator& communicator) {
+  if (auto group = heldGroupOf(machine, communicator)) machine.objects.remove<Group>(group->handle);
+}
+
 void proceed(Machine& machine, Communicator& communicator) {
-  for (const auto& group : machine.objects.all<Group>()) {
-    auto members = group->communicators();
-    auto isIt = [&](const auto& member) { return member.get() == &communicator; };
-    if (group->thread || std::ranges::none_of(members, isIt)) continue;
+  if (auto group = heldGroupOf(machine, communicator)) {
+    if (!connect(*group)) return;
     machine.objects.remove<Group>(group->handle);
-    for (const auto& member : members) {
+    for (const auto& member : group->communicators()) {
       if (member->state == ncclInProgress) member->state = ncclSuccess;
     }
     return launch(machine, *group);

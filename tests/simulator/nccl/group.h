@@ -28,6 +28,9 @@ void addToGroup(Machine& machine, Request request);
 /// Moves on what a non-blocking communicator has in progress, as its thread would have meanwhile.
 void proceed(Machine& machine, Communicator& communicator);
 
+/// Forgets what `proceed` would have launched.
+void dropHeldGroup(Machine& machine, const Communicator& communicator);
+
 }  // namespace stepc::simulator::nccl
 
 #endif  // STEPC_TESTS_SIMULATOR_NCCL_GROUP_H_

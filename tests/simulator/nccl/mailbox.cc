@@ -38,7 +38,11 @@ ncclUniqueId Mailbox::makeId() {
 }
 
 Mailbox::Mailbox(const ncclUniqueId& id, int rank, int ranks)
-    : folder_(folderFor(id)), rank_(rank), ranks_(ranks), sent_(2 * ranks), expected_(2 * ranks) {
+    : folder_(folderFor(id)),
+      rank_(rank),
+      ranks_(ranks),
+      sent_(kChannels * ranks),
+      expected_(kChannels * ranks) {
   std::error_code error;
   std::filesystem::create_directory(folder_, error);
   if (error) decline(ncclSystemError, "cannot create ", folder_, ": ", error.message());

@@ -23,7 +23,7 @@ struct Message {
 class Mailbox {
  public:
   /// Messages of one channel between two ranks arrive in order.
-  enum Channel { kCollective, kPointToPoint };
+  enum Channel { kCollective, kPointToPoint, kReadyToSend, kReadyToReceive, kChannels };
 
   /// Stands for one message, sent or still to come.
   using Ticket = std::string;

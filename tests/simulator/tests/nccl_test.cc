@@ -157,12 +157,26 @@ TEST_F(Nccl, RanksMustMatch) {
 
 TEST_F(Nccl, TwoRanksThatSendFirstHang) {
   joinBoth();
+  ok(ncclGroupStart());
+  for (auto [r, comm, stream] : both) {
+    ok(ncclSend(buffers[r], 1, ncclFloat, 1 - r, comm, stream));
+    ok(ncclRecv(static_cast<float*>(buffers[r]) + 1, 1, ncclFloat, 1 - r, comm, stream));
+  }
+  ok(ncclGroupEnd());
+  ok(cuCtxSynchronize());
   stepc_sim_set("hang_ms", 5);
   for (auto [r, comm, stream] : both) {
     ok(ncclSend(buffers[r], 1, ncclFloat, 1 - r, comm, stream));
     ok(ncclRecv(buffers[r], 1, ncclFloat, 1 - r, comm, stream));
   }
   refused(cuCtxSynchronize(), CUDA_ERROR_LAUNCH_TIMEOUT, "hangs");
+}
+
+TEST_F(Nccl, TheFirstMessageHoldsTheHostUntilThePeerCalls) {
+  joinBoth();
+  stepc_sim_set("hang_ms", 5);
+  auto [r, comm, stream] = both[0];
+  refused(ncclRecv(buffers[r], 1, ncclFloat, 1, comm, stream), ncclUnhandledCudaError, "hangs");
 }
 
 TEST_F(Nccl, ChecksArgumentsAndGroups) {
