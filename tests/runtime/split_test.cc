@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <latch>
+#include <string>
 #include <thread>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "runtime/artifact/communication.h"
 #include "runtime/artifact/format.h"
 #include "runtime/artifact/rehearsal.h"
