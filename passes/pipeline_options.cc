@@ -58,10 +58,12 @@ Error addNames(PipelineOptions& options, StringRef value) {
 
 Error setTarget(PipelineOptions& options, StringRef value) {
   std::string name;
-  if (Error error =
-          choose(name, value, {"cpu", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"})) {
+  if (Error error = choose(name, value,
+                           {"cpu", "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "sm_80",
+                            "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"})) {
     return error;
   }
+  options.cpuLevel = value.starts_with("x86-64") ? name : "";
   if (!value.consume_front("sm_") || value.getAsInteger(10, options.sm)) options.sm = 0;
   return Error::success();
 }
@@ -126,7 +128,10 @@ constexpr auto kAmp = &PipelineOptions::amp;
 constexpr auto kFp8 = &PipelineOptions::fp8;
 
 constexpr OptionInfo kOptions[] = {
-    {"target", "TARGET", "What the step runs on: cpu (default), or a GPU such as sm_90", setTarget},
+    {"target", "TARGET",
+     "What the step runs on: cpu (this one; default), a level such as x86-64-v3, or a GPU such as "
+     "sm_90",
+     setTarget},
     {"tf32", "", "Let a GPU round the operands of f32 products to TF32",
      setSwitch<&PipelineOptions::tf32>},
     {"ranks", "N", "The number of ranks; the IR describes one rank's share",
@@ -200,10 +205,10 @@ Error setOption(PipelineOptions& options, StringRef name, StringRef value) {
 }
 
 std::string fingerprint(const PipelineOptions& options) {
-  const auto& [sm, tf32, amp, fp8, ranks, accumulate, combine, stages, schedule, shardOptimizer,
-               bucketBytes, bucketCount, link, disabled] = options;
-  return llvm::formatv("{0} {1} {2} {3} {4} {5} {6} {7} {8} {9} {10} {11} {12} {13}", sm, tf32,
-                       fingerprint(amp), fingerprint(fp8), ranks, accumulate,
+  const auto& [sm, cpuLevel, tf32, amp, fp8, ranks, accumulate, combine, stages, schedule,
+               shardOptimizer, bucketBytes, bucketCount, link, disabled] = options;
+  return llvm::formatv("{0} {1} {2} {3} {4} {5} {6} {7} {8} {9} {10} {11} {12} {13} {14}", sm,
+                       cpuLevel, tf32, fingerprint(amp), fingerprint(fp8), ranks, accumulate,
                        static_cast<int>(combine), stages, schedule, shardOptimizer, bucketBytes,
                        bucketCount, link, llvm::join(disabled, ","));
 }

@@ -45,8 +45,10 @@ struct Fp8Options {
 };
 
 struct PipelineOptions {
-  /// A CUDA compute capability, such as 90, or 0 for the host's processor.
+  /// A CUDA compute capability, such as 90, or 0 for a CPU.
   int64_t sm = 0;
+  /// A level of x86-64, such as "x86-64-v3", or empty for all that the host's processor has.
+  std::string cpuLevel;
   bool tf32 = false;
   AmpOptions amp;
   Fp8Options fp8;

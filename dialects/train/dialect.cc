@@ -75,6 +75,7 @@ void TrainDialect::initialize() {
   registerRandomOps(*this);
   registerReductionOps(*this);
   registerShapeOps(*this);
+  registerStageOps(*this);
   registerStepOps(*this);
   registerTrainingOps(*this);
   addInterfaces<SplatFolder>();

@@ -162,7 +162,7 @@ Values AdamWOp::decompose(ImplicitLocOpBuilder& builder) {
   Expr weight2 = cast(1.0 - beta2, element);
   Expr keep2 = cast(beta2, element);
   Expr stepSize = cast(rate / (1.0 - pow(beta1, count)), element);
-  Expr rootCorrection2 = cast(sqrt(1.0 - pow(beta2, count)), element);
+  Expr inverseRoot2 = cast(rsqrt(1.0 - pow(beta2, count)), element);
   epsilon = cast(epsilon, element);
 
   auto [parameter, gradient, average, squareAverage] =
@@ -171,7 +171,7 @@ Values AdamWOp::decompose(ImplicitLocOpBuilder& builder) {
   average = average + (gradient - average) * weight1;
   squareAverage = squareAverage * keep2;
   squareAverage = squareAverage + weight2 * gradient * gradient;
-  Expr denominator = sqrt(squareAverage) / rootCorrection2 + epsilon;
+  Expr denominator = sqrt(squareAverage) * inverseRoot2 + epsilon;
   parameter = parameter - stepSize * average / denominator;
   return {castLike(parameter, getParameter()), castLike(average, getParameter()),
           castLike(squareAverage, getParameter()), newCount};

@@ -3,6 +3,8 @@
 #include "dialects/exec/access.h"
 #include "dialects/exec/attention_ops.h"
 #include "dialects/train/attention_ops.h"
+#include "dialects/train/fp8_ops.h"
+#include "dialects/train/indexing_ops.h"
 #include "dialects/train/layer_ops.h"
 #include "dialects/train/product_ops.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -49,18 +51,21 @@ Work estimateTensorWork(Operation* op) {
     return {.flops = kFlopsPerAddition * pointwise.getCost() *
                      static_cast<double>(elementCount(op->getResult(0)))};
   }
+  // Of their table these touch only what they pick.
+  if (isa<train::EmbeddingOp, train::GatherOp>(op)) {
+    return {.bytes = 2 * static_cast<double>(byteCount(op->getResult(0)))};
+  }
   Work work;
   for (Value operand : op->getOperands()) work.bytes += static_cast<double>(byteCount(operand));
   for (Value result : op->getResults()) work.bytes += static_cast<double>(byteCount(result));
-  work.flops =
-      TypeSwitch<Operation*, double>(op)
-          .Case<train::MatmulOp, train::LinearOp, train::ScaledMatmulOp, train::ActivatedMatmulOp>(
-              [](Operation* product) {
-                return productFlops(product->getOperand(0), product->getResult(0));
-              })
-          .Case([](train::AttentionOp op) { return 2 * attentionProductFlops(op); })
-          .Case([](train::AttentionGradOp op) { return 4 * attentionProductFlops(op); })
-          .Default(0.0);
+  work.flops = TypeSwitch<Operation*, double>(op)
+                   .Case<train::MatmulOp, train::LinearOp, train::ScaledMatmulOp,
+                         train::ActivatedMatmulOp, train::Fp8LinearOp>([](Operation* product) {
+                     return productFlops(product->getOperand(0), product->getResult(0));
+                   })
+                   .Case([](train::AttentionOp op) { return 2 * attentionProductFlops(op); })
+                   .Case([](train::AttentionGradOp op) { return 4 * attentionProductFlops(op); })
+                   .Default(0.0);
   return work;
 }
 

@@ -35,7 +35,7 @@ std::vector<Operation*> commandsOf(exec::ProgramOp program) {
     auto bucket = dyn_cast<exec::CoalesceTensorOp>(op);
     if (auto group = dyn_cast<exec::GroupOp>(op)) {
       llvm::append_range(commands, llvm::make_pointer_range(*group.getBody()));
-    } else if (bucket ? !bucket.getInputs().empty() : !isa<exec::AllreduceOp, exec::WaitOp>(op)) {
+    } else if (bucket ? !bucket.getInputs().empty() : !isa<exec::Transfer, exec::WaitOp>(op)) {
       commands.push_back(&op);
     }
   }

@@ -10,6 +10,7 @@
 #include "passes/parallel/passes.h"
 #include "passes/parallel/shares.h"
 #include "passes/support/ordering.h"
+#include "passes/support/slices.h"
 
 namespace stepc {
 
@@ -81,20 +82,15 @@ class Accumulation {
   /// A total that repeated values need gets the earliest loop that can make it. All else leaves
   /// by the last loop.
   LogicalResult findExits() {
-    DenseSet<Value> neededInLoop = repeated_;
-    for (Operation& op : llvm::reverse(body_)) {
-      if (llvm::any_of(op.getResults(),
-                       [&](Value value) { return neededInLoop.contains(value); })) {
-        neededInLoop.insert_range(valuesUsedBy(&op));
-      }
-    }
+    DenseSet<Operation*> neededInLoop(llvm::from_range,
+                                      opsBehind(llvm::to_vector(repeated_), body_));
     constexpr int kLast = std::numeric_limits<int>::max();
     DenseMap<Value, int> loopsBefore;
     for (Operation& op : body_) {
       int turn = 0;
       for (Value value : valuesUsedBy(&op)) turn = std::max(turn, loopsBefore.lookup(value));
       if (isDataAllreduce(&op) && usesRepeated(&op)) {
-        bool isEarly = neededInLoop.contains(op.getResult(0));
+        bool isEarly = neededInLoop.contains(&op);
         loops_[isEarly ? turn++ : kLast].totals.push_back(cast<train::AllreduceOp>(op));
       } else if (usesRepeated(&op) && failed(addExit(&op, loops_[kLast]))) {
         return failure();
@@ -172,25 +168,18 @@ class Accumulation {
   /// Copies the repeated ops that the values need into the loop.
   IRMapping cloneInto(train::MicroBatchesOp loop, ArrayRef<Value> values,
                       const DenseMap<Attribute, Value>& buffers) {
-    DenseSet<Value> needed(values.begin(), values.end());
-    auto isNeeded = [&](Value value) {
-      return repeated_.contains(value) && needed.contains(value);
-    };
-    SmallVector<Operation*> ops;
-    for (Operation& op : llvm::reverse(body_)) {
-      if (llvm::none_of(op.getResults(), isNeeded)) continue;
-      needed.insert_range(op.getOperands());
-      ops.push_back(&op);
-    }
+    auto isRepeated = [&](Value value) { return repeated_.contains(value); };
+    SmallVector<Operation*> ops = opsBehind(
+        values, body_, [&](Operation* op) { return llvm::none_of(op->getResults(), isRepeated); });
     ImplicitLocOpBuilder outside(loop.getLoc(), loop);
     auto builder = ImplicitLocOpBuilder::atBlockEnd(loop.getLoc(), loop.getBody());
     IRMapping mapping;
-    for (Value input : llvm::make_filter_range(body_.getArguments(), isNeeded)) {
+    for (Value input : llvm::make_filter_range(body_.getArguments(), isRepeated)) {
       mapping.map(input, builder.create<train::MicroBatchOp>(input.getType(), input));
     }
     Value index = builder.create<train::MicroBatchOp>(
         RankedTensorType::get({}, builder.getI64Type()), train::iota(outside, {count_}));
-    for (Operation* op : llvm::reverse(ops)) {
+    for (Operation* op : ops) {
       auto read = dyn_cast<train::ReadOp>(op);
       if (read && buffers.contains(read.getStateAttr())) {
         mapping.map(read, buffers.at(read.getStateAttr()));

@@ -10,6 +10,7 @@
 #include "dialects/train/random_ops.h"
 #include "dialects/train/reduction_ops.h"
 #include "dialects/train/shape_ops.h"
+#include "dialects/train/stage_ops.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "passes/parallel/shares.h"
 
@@ -96,7 +97,7 @@ bool BatchAnalysis::isLinear(Operation* op) const {
   if (isa<SelectOp>(op)) return isShared(0);
   if (isa<CastOp>(op)) return isFloat;
   return isa<AddOp, SubOp, NegOp, Viewing, ConcatOp, SplitOp, ReduceSumOp, ReduceMeanOp,
-             StopGradientOp>(op);
+             StopGradientOp, NextStageOp>(op);
 }
 
 /// Whether the op lets positions along that axis of the operand affect each other, or treats
@@ -125,7 +126,8 @@ bool BatchAnalysis::mixesAlong(OpOperand& operand, int64_t axis) const {
         return op.getAxis() == axis && !positional_.contains(op.getIndices());
       })
       .Case<Pointwise, Viewing, Reducing, ReduceMeanOp, ReluOp, SigmoidOp, SiluOp, GeluOp,
-            DropoutOp, StopGradientOp, BatchedOp, AllreduceOp>([](auto) { return false; })
+            DropoutOp, StopGradientOp, BatchedOp, NextStageOp, AllreduceOp>(
+          [](auto) { return false; })
       .Default(true);
 }
 

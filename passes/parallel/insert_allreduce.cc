@@ -53,6 +53,10 @@ class AllreduceInserter {
 
   bool varies(Operation* op) const {
     if (isDataAllreduce(op)) return false;
+    if (auto gather = dyn_cast<train::AllGatherOp>(op);
+        gather && gather.getAxis() == train::kDataAxis) {
+      return false;
+    }
     if (auto read = dyn_cast<train::ReadOp>(op)) return varyingBuffers_.contains(read.getState());
     if (auto index = dyn_cast<train::AxisIndexOp>(op)) return index.getAxis() == train::kDataAxis;
     return isa<train::RandomKeyOp>(op) ||
@@ -108,7 +112,8 @@ class AllreduceInserter {
 
   LogicalResult verify(train::CommitOp commit) const {
     auto state = symbols_.lookup<train::StateOp>(commit.getState());
-    if (state.getKind() == train::StateKind::Buffer || !varying_.contains(commit.getValue())) {
+    if (state.getKind() == train::StateKind::Buffer || state.getSharded() ||
+        !varying_.contains(commit.getValue())) {
       return success();
     }
     InFlightDiagnostic error =

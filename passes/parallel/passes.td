@@ -6,13 +6,17 @@ def MicroBatchesOption {
 }
 
 def SetRanksPass : Pass<"set-ranks", "::mlir::ModuleOp"> {
-  let summary = "Sizes the mesh's data axis for a number of ranks";
+  let summary = "Sizes the mesh for a number of ranks and of stages";
   let description = [{
-    The other axes keep their sizes, whose product must divide the number. A data axis that the
-    module declares with another size is an error, since the program may have that size built in,
-    and so is a new size for an `exec.program`.
+    Stages get the axis `stage`, ahead of the others. The data axis takes what the other axes leave,
+    so their product must divide the ranks. A data or stage axis that the module declares with
+    another size is an error, since the program may have that size built in, and so is a new size
+    for an `exec.program`.
   }];
-  let options = [Option<"ranks", "ranks", "int64_t", "1", "The number of ranks in all">];
+  let options = [
+    Option<"ranks", "ranks", "int64_t", "0", "The number of ranks in all, or 0 to keep the data axis">,
+    Option<"stages", "stages", "int64_t", "1", "The number of stages, or 1 to keep the stage axis">,
+  ];
   let dependentDialects = ["::stepc::train::TrainDialect"];
 }
 
@@ -25,9 +29,9 @@ def WeighLossPass : Pass<"weigh-loss", "::mlir::ModuleOp"> {
     depend on the trained values, such as a count of labels, is taken over the whole batch by an
     allreduce.
 
-    If the loss is not a linear combination of such terms, it warns, names the op, and changes
-    nothing. It also warns of a written backward pass with no allreduces, whose loss it cannot see.
-    A step with one share is left alone.
+    If the loss is not a linear combination of such terms, it warns, names the op, and only
+    marks the module `train.loss_is_averaged`. It also warns of a written backward pass with no
+    allreduces, whose loss it cannot see. A step with one share is left alone.
   }];
   let options = [MicroBatchesOption.option];
 }

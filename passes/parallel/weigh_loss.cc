@@ -5,6 +5,7 @@
 #include "passes/parallel/batch_analysis.h"
 #include "passes/parallel/passes.h"
 #include "passes/parallel/shares.h"
+#include "passes/support/loss_marks.h"
 #include "passes/support/precision_marks.h"
 #include "passes/support/slices.h"
 
@@ -117,7 +118,9 @@ void weighLoss(train::StepOp step, int64_t ranks, int64_t microBatches) {
   if (!grad) return;
   BatchAnalysis analysis(grad);
   Value loss = grad.getLoss();
-  if (!isSeparable(loss, "the loss", analysis)) return;
+  if (!isSeparable(loss, "the loss", analysis)) {
+    return step->getParentOp()->setAttr(kLossIsAveraged, UnitAttr::get(step.getContext()));
+  }
   SmallVector<Value> scalars = {loss};
   SmallVector<OpOperand*> results;
   for (OpOperand& result : step.getBody()->getTerminator()->getOpOperands()) {

@@ -5,7 +5,9 @@
 #include "dialects/train/elementwise_ops.h"
 #include "dialects/train/formulas.h"
 #include "dialects/train/fp8_ops.h"
+#include "dialects/train/stage_ops.h"
 #include "dialects/train/training_ops.h"
+#include "llvm/ADT/Sequence.h"
 #include "mlir/IR/Matchers.h"
 #include "passes/parallel/shares.h"
 #include "passes/precision/passes.h"
@@ -75,8 +77,14 @@ class LossScaler {
  private:
   ReadOp declare(StringRef name, TypedAttr initial) {
     auto type = RankedTensorType::get({}, initial.getType());
-    return states_.declareAndRead(builder_, StateKind::Optimizer, name,
-                                  DenseElementsAttr::get(type, Attribute(initial)));
+    ReadOp read = states_.declareAndRead(builder_, StateKind::Optimizer, name,
+                                         DenseElementsAttr::get(type, Attribute(initial)));
+    // The caller of any stage may ask for the scale, and whether the step was skipped.
+    if (int64_t stages = stageCount(step_); stages > 1 && succeeded(states_.status())) {
+      states_.lookup(name)->setAttr(
+          kHeldByMark, builder_.getDenseI64ArrayAttr(llvm::to_vector(llvm::seq(stages))));
+    }
+    return read;
   }
 
   void unscale(Value scaled, Value inverse) {

@@ -4,6 +4,7 @@
 #include "dialects/train/elementwise_ops.h"
 #include "dialects/train/loop_ops.h"
 #include "dialects/train/reduction_ops.h"
+#include "dialects/train/stage_ops.h"
 #include "passes/support/slices.h"
 
 namespace stepc {
@@ -19,7 +20,9 @@ bool saturates(Operation* op) {
 }
 
 Value unmarked(Value value) {
-  while (auto mark = value.getDefiningOp<BatchedOp>()) value = mark->getOperand(0);
+  while (isa_and_present<BatchedOp, NextStageOp>(value.getDefiningOp())) {
+    value = value.getDefiningOp()->getOperand(0);
+  }
   return value;
 }
 

@@ -11,6 +11,7 @@
 #include "dialects/train/loop_ops.h"
 #include "dialects/train/reduction_ops.h"
 #include "dialects/train/shape_ops.h"
+#include "dialects/train/stage_ops.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "mlir/IR/Matchers.h"
 #include "passes/precision/sensitive_ops.h"
@@ -52,8 +53,8 @@ Width widthOf(Type element) {
 }
 
 bool onlyMovesData(Operation* op) {
-  return isa<Viewing, BatchedOp, ConcatOp, GatherOp, PadOp, ReverseOp, SelectOp, SplitOp,
-             StopGradientOp, TopKOp>(op);
+  return isa<Viewing, BatchedOp, ConcatOp, GatherOp, NextStageOp, PadOp, ReverseOp, SelectOp,
+             SplitOp, StopGradientOp, TopKOp>(op);
 }
 
 bool accumulates(Operation* op) {

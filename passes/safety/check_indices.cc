@@ -4,6 +4,7 @@
 #include "dialects/train/loop_ops.h"
 #include "dialects/train/reduction_ops.h"
 #include "dialects/train/shape_ops.h"
+#include "dialects/train/stage_ops.h"
 #include "dialects/train/step_ops.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "mlir/IR/Matchers.h"
@@ -31,7 +32,8 @@ constexpr StringLiteral kCoversIndices = "covers_indices";
 bool isKnownToFit(const train::IndexUse& use) {
   Value source = use.indices;
   if (elementCount(source) == 0) return true;
-  while (isa_and_present<train::Viewing, train::BatchedOp>(source.getDefiningOp())) {
+  while (isa_and_present<train::Viewing, train::BatchedOp, train::NextStageOp>(
+      source.getDefiningOp())) {
     source = source.getDefiningOp()->getOperand(0);
   }
   if (source.getDefiningOp<train::IotaOp>()) return elementCount(source) <= use.extent;

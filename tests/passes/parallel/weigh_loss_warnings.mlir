@@ -1,6 +1,8 @@
 // The pass warns of each of these steps, or has nothing to do, and leaves it as it is.
-// RUN: stepc-opt %s > %t
-// RUN: stepc-opt %s --weigh-loss --verify-diagnostics | diff %t -
+// RUN: stepc-opt %s | grep -v "^module" > %t
+// RUN: stepc-opt %s --weigh-loss --verify-diagnostics > %t.weighed
+// RUN: grep -v "^module" %t.weighed | diff %t -
+// RUN: grep "^module attributes {train.loss_is_averaged}" %t.weighed
 
 !batch = tensor<4xf32>
 !scalar = tensor<f32>

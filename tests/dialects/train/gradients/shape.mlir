@@ -137,3 +137,15 @@ train.step @stop_gradient(%x: tensor<3xf64>, %weights: tensor<3xf64>) {
   %dx = train.grad %loss wrt %x : tensor<f64>, tensor<3xf64>
   train.return %y, %dx : tensor<3xf64>, tensor<3xf64>
 }
+
+// -----
+
+train.mesh stage = 2
+train.step @stages(%x: tensor<2x3xf64>, %weights: tensor<2x3xf64>) {
+  %marked = train.next_stage %x : tensor<2x3xf64>
+  %y = train.stage_boundary %marked from 0 to 1 : tensor<2x3xf64>
+  %weighted = train.mul %y, %weights : tensor<2x3xf64>
+  %loss = train.reduce_sum %weighted [0, 1] : (tensor<2x3xf64>) -> tensor<f64>
+  %dx = train.grad %loss wrt %x : tensor<f64>, tensor<2x3xf64>
+  train.return %y, %dx : tensor<2x3xf64>, tensor<2x3xf64>
+}
