@@ -20,6 +20,7 @@ mlir_cc_library(
         "//passes/recognition",
         "//passes/safety",
         "//passes/sharding",
+        "//passes/stages",
         "//passes/verification",
     ],
 )

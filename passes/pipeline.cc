@@ -11,6 +11,7 @@
 #include "passes/recognition/passes.h"
 #include "passes/safety/passes.h"
 #include "passes/sharding/passes.h"
+#include "passes/stages/passes.h"
 #include "passes/verification/passes.h"
 
 namespace stepc {
@@ -29,7 +30,9 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   };
   // Commands that arrive written must be safe as they are, before any pass reorders them.
   add(Lowers, createVerifySchedulePass());
-  if (options.ranks != 0) add(Completes, createSetRanksPass({options.ranks}));
+  bool isStaged = options.stages > 1;
+  if (options.ranks != 0 || isStaged)
+    add(Completes, createSetRanksPass({options.ranks, options.stages}));
   add(Completes, createExpandMinimizePass());
   // First, so that every later pass sees the named ops.
   add(Optimises, createRecognizeLayersPass());
@@ -48,6 +51,8 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
     add(Completes, createFp8InsertScalingPass({scaling, history, algorithm, margin, powerOfTwo,
                                                options.amp.type, options.accumulate}));
   }
+  // Before the shares meet, so that a tied weight's gradients are added once, after the loop.
+  if (isStaged) add(Lowers, createAssignStagesPass({options.accumulate, options.link}));
   add(Completes, createInsertAllreducePass({options.accumulate}));
   // Then gradients are summed, and travel, while they are scaled.
   if (options.amp.type == "f16")
@@ -58,6 +63,8 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
     add(Rounds, createNarrowAllreducePass({options.amp.type}));
   // After the loop is made, so that a fault in any micro-batch undoes them all.
   add(Completes, createGuardStatePass());
+  // The passes above see one whole step, and those below each stage's own.
+  if (isStaged) add(Lowers, createPartitionPipelinePass());
 
   // After the guards are there to be fused with them, and before their allreduces are in buckets.
   add(Optimises, createFuseAmaxUpdatesPass());

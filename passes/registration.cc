@@ -13,6 +13,7 @@
 #include "passes/recognition/passes.h"
 #include "passes/safety/passes.h"
 #include "passes/sharding/passes.h"
+#include "passes/stages/passes.h"
 #include "passes/verification/passes.h"
 
 namespace stepc {
@@ -54,6 +55,7 @@ void registerPasses() {
   registerRecognitionPasses();
   registerSafetyPasses();
   registerShardingPasses();
+  registerStagesPasses();
   registerVerificationPasses();
   registerPassPipeline("stepc-pipeline",
                        "Every pass of `stepc compile`, with its options as name=value", addPipeline,
