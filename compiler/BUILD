@@ -8,6 +8,8 @@ package(default_visibility = [
 mlir_cc_library(
     name = "compiler",
     srcs = [
+        "address_book.cc",
+        "address_book.h",
         "artifact_writer.cc",
         "artifact_writer.h",
         "cache_key.cc",

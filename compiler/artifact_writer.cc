@@ -1,7 +1,9 @@
 #include "compiler/artifact_writer.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "compiler/codegen/cpu.h"
 #include "compiler/codegen/ptx.h"
@@ -55,19 +57,38 @@ void writeInitializer(Attribute initial, artifact::InitializerUnion& initializer
   }
 }
 
-void writeStates(exec::ProgramOp program, artifact::ArtifactT& artifact) {
-  DenseSet<StringRef> written;
-  for (Operation& op : *program.getBody()) {
-    for (const exec::Access& access : exec::accessesOf(&op)) {
-      auto state = access.place.buffer.getDefiningOp<exec::StateOp>();
-      if (state && access.writes) written.insert(state.getState());
+struct StateUse {
+  std::vector<int32_t> stages;
+  bool isWritten = false;
+};
+
+DenseMap<StringRef, StateUse> findStateUses(ArrayRef<exec::ProgramOp> stages) {
+  DenseMap<StringRef, StateUse> uses;
+  for (exec::ProgramOp program : stages) {
+    for (exec::StateOp state : program.getOps<exec::StateOp>()) {
+      uses[state.getState()].stages.push_back(static_cast<int32_t>(program.getStage().value_or(0)));
+    }
+    for (Operation& op : *program.getBody()) {
+      for (const exec::Access& access : exec::accessesOf(&op)) {
+        auto state = access.place.buffer.getDefiningOp<exec::StateOp>();
+        if (state && access.writes) uses[state.getState()].isWritten = true;
+      }
     }
   }
-  for (train::StateOp op : program->getParentOfType<ModuleOp>().getOps<train::StateOp>()) {
+  return uses;
+}
+
+void writeStates(ArrayRef<exec::ProgramOp> stages, artifact::ArtifactT& artifact) {
+  DenseMap<StringRef, StateUse> uses = findStateUses(stages);
+  for (train::StateOp op : stages.front()->getParentOfType<ModuleOp>().getOps<train::StateOp>()) {
+    const StateUse& use = uses[op.getSymName()];
     artifact::StateT& state = append(artifact.states);
     state.tensor = tensorOf(op.getSymName(), op.getType());
     state.kind = kindOf(op);
-    state.written = written.contains(op.getSymName());
+    state.written = use.isWritten;
+    // No stages means all, which also serves a state that none uses.
+    if (use.stages.size() < stages.size()) state.stages = use.stages;
+    state.sharded = op.getSharded();
     writeInitializer(op.getInitialAttr(), state.initializer);
   }
 }
@@ -78,7 +99,6 @@ void writeSignature(exec::ProgramOp program, artifact::ArtifactT& artifact) {
     axis.name = declared.name;
     axis.size = static_cast<int32_t>(declared.size);
   }
-  writeStates(program, artifact);
   for (auto [name, type] : llvm::zip(program.getInputNames().getAsValueRange<StringAttr>(),
                                      program.getBody()->getArgumentTypes())) {
     artifact.inputs.push_back(tensorOf(name, type));
@@ -90,9 +110,9 @@ void writeSignature(exec::ProgramOp program, artifact::ArtifactT& artifact) {
 }
 
 /// A FlatBuffer holds at most 2 GiB.
-LogicalResult verifyConstantsFit(exec::ProgramOp program) {
+LogicalResult verifyConstantsFit(ModuleOp module) {
   int64_t room = int64_t{1} << 30;
-  WalkResult walked = program->getParentOp()->walk([&](Operation* op) -> WalkResult {
+  WalkResult walked = module.walk([&](Operation* op) -> WalkResult {
     if (auto constant = dyn_cast<exec::ConstantOp>(op)) room -= byteCount(constant);
     auto state = dyn_cast<train::StateOp>(op);
     auto initial = state ? dyn_cast_if_present<DenseElementsAttr>(state.getInitialAttr()) : nullptr;
@@ -141,18 +161,22 @@ FailureOr<KernelNumbers> writePtx(ModuleOp module, int64_t sm, artifact::Artifac
 
 }  // namespace
 
-LogicalResult writeArtifact(exec::ProgramOp program, const PipelineOptions& options,
+LogicalResult writeArtifact(ArrayRef<exec::ProgramOp> stages, const PipelineOptions& options,
                             const SourcePositions& positions, artifact::ArtifactT& artifact) {
-  if (failed(verifyConstantsFit(program))) return failure();
-  auto module = program->getParentOfType<ModuleOp>();
+  auto module = stages.front()->getParentOfType<ModuleOp>();
+  if (failed(verifyConstantsFit(module))) return failure();
   bool isCuda = options.sm != 0;
   artifact.target = std::make_unique<artifact::TargetT>();
   FailureOr<KernelNumbers> kernels =
       isCuda ? writePtx(module, options.sm, artifact) : writeCpuCode(module, artifact);
   if (failed(kernels)) return failure();
-  writeSignature(program, artifact);
-  writeCommands(program, *kernels, isCuda && options.tf32, positions, artifact);
-  artifact.arena_bytes = *program.getArenaBytes();
+  writeSignature(stages.front(), artifact);
+  writeStates(stages, artifact);
+  writeCommands(stages, *kernels, isCuda && options.tf32, positions, artifact);
+  for (exec::ProgramOp program : stages) {
+    artifact.arena_bytes = std::max(artifact.arena_bytes, *program.getArenaBytes());
+    if (program.getStage()) artifact.stage_arena_bytes.push_back(*program.getArenaBytes());
+  }
   artifact.locations = positions.table();
   return success();
 }

@@ -1,4 +1,4 @@
-// Generates the code of a planned program, and puts it in an artifact.
+// Generates the code of a planned step, and puts it in an artifact.
 
 #ifndef STEPC_COMPILER_ARTIFACT_WRITER_H_
 #define STEPC_COMPILER_ARTIFACT_WRITER_H_
@@ -10,9 +10,11 @@
 
 namespace stepc {
 
-/// Fills in everything but the digest, the warnings and the report.
-llvm::LogicalResult writeArtifact(exec::ProgramOp program, const PipelineOptions& options,
-                                  const SourcePositions& positions, artifact::ArtifactT& artifact);
+/// Takes the one program, or those of a pipeline by stage. Fills in everything but the digest, the
+/// warnings and the report.
+llvm::LogicalResult writeArtifact(llvm::ArrayRef<exec::ProgramOp> stages,
+                                  const PipelineOptions& options, const SourcePositions& positions,
+                                  artifact::ArtifactT& artifact);
 
 }  // namespace stepc
 

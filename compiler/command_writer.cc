@@ -1,25 +1,27 @@
 #include "compiler/command_writer.h"
 
+#include <algorithm>
+#include <array>
 #include <memory>
+#include <optional>
 #include <utility>
+#include <vector>
 
+#include "compiler/address_book.h"
 #include "compiler/command_summary.h"
 #include "dialects/exec/access.h"
 #include "dialects/exec/attention_ops.h"
+#include "dialects/exec/halves.h"
 #include "dialects/train/attention.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace stepc {
 
 using namespace mlir;
 using artifact::Address;
-using artifact::Space;
 using exec::Place;
 
 namespace {
-
-constexpr size_t kConstantAlignment = 64;
 
 artifact::Reduction reductionOf(train::Reduction reduction) {
   switch (reduction) {
@@ -54,42 +56,70 @@ Place transposed(const Place& matrix) {
   return {matrix.buffer, matrix.layout.permuted(axes)};
 }
 
+/// In a loop that runs ahead, each slot has a completion of its own.
+int64_t completionsFor(exec::Transfer transfer) {
+  auto loop = transfer->getParentOfType<exec::MicroBatchesOp>();
+  return loop ? loop.getSlotCount() : 1;
+}
+
 class CommandWriter {
  public:
   CommandWriter(const KernelNumbers& kernels, bool allowTf32, const SourcePositions& positions,
                 artifact::ArtifactT& artifact)
-      : kernels_(kernels), allowTf32_(allowTf32), positions_(positions), artifact_(artifact) {
-    for (auto [index, state] : llvm::enumerate(artifact.states))
-      states_[state->tensor->name] = index;
-    for (auto [index, axis] : llvm::enumerate(artifact.mesh)) axes_[axis->name] = index;
-  }
+      : kernels_(kernels),
+        allowTf32_(allowTf32),
+        positions_(positions),
+        artifact_(artifact),
+        addresses_(artifact) {}
 
-  /// Each loop's body, and each stretch between loops, is one program of the schedule.
-  void writeProgram(Block& block, int64_t microBatches = 1) {
-    for (Operation& op : block) {
+  /// Each half of a loop, and each stretch between loops, is one program of the schedule.
+  void writeStage(exec::ProgramOp program) {
+    stage_ = static_cast<int32_t>(program.getStage().value_or(0));
+    completionCount_ = 0;
+    for (Operation& op : *program.getBody()) {
       if (auto loop = dyn_cast<exec::MicroBatchesOp>(op)) {
-        schedule(1);
-        writeProgram(*loop.getBody(), loop.getCount());
-        continue;
+        schedule(endProgram());
+        writeLoop(loop);
+      } else {
+        writeCommand(op);
       }
-      op_ = &op;
-      TypeSwitch<Operation*>(&op)
-          .Case<exec::AllreduceOp, exec::AttentionGradOp, exec::AttentionOp, exec::CoalesceTensorOp,
-                exec::CopyOp, exec::MatmulOp, exec::ReportFaultOp, exec::WaitOp>(
-              [&](auto command) { write(command); })
-          .Case<exec::GroupOp, exec::LaunchOp, exec::ScatterOp>(
-              [&](Operation* command) { launch(command); });
     }
-    schedule(microBatches);
+    schedule(endProgram());
+    artifact_.completions = std::max(artifact_.completions, completionCount_);
   }
 
  private:
-  void schedule(int64_t microBatches) {
-    if (current_->commands.empty()) return;
-    for (int microBatch = 0; microBatch < microBatches; ++microBatch) {
-      artifact_.schedule.emplace_back(artifact_.programs.size(), microBatch, /*slot=*/0);
+  void writeLoop(exec::MicroBatchesOp loop) {
+    auto writeHalf = [&](bool isBackward) {
+      for (Operation& op : exec::halfOf(loop, isBackward)) writeCommand(op);
+      return endProgram();
+    };
+    std::array halves = {writeHalf(false), writeHalf(true)};
+    for (const exec::HalfRun& run : exec::runsOf(loop)) {
+      schedule(halves[run.isBackward ? 1 : 0], run.microBatch, run.slot);
     }
+  }
+
+  void writeCommand(Operation& op) {
+    using namespace exec;
+    op_ = &op;
+    TypeSwitch<Operation*>(&op)
+        .Case<AllGatherOp, AllreduceOp, AttentionGradOp, AttentionOp, CoalesceTensorOp, CopyOp,
+              MatmulOp, ReceiveOp, ReduceScatterOp, ReportFaultOp, SendOp, ShardOp, WaitOp>(
+            [&](auto command) { write(command); })
+        .Case<GroupOp, LaunchOp, ScatterOp>([&](Operation* command) { launch(command); });
+  }
+
+  /// Gives the program's number, unless it is empty.
+  std::optional<size_t> endProgram() {
+    if (current_->commands.empty()) return std::nullopt;
+    current_->stage = stage_;
     artifact_.programs.push_back(std::exchange(current_, std::make_unique<artifact::ProgramT>()));
+    return artifact_.programs.size() - 1;
+  }
+
+  void schedule(std::optional<size_t> program, int64_t microBatch = 0, int64_t slot = 0) {
+    if (program) artifact_.schedule.emplace_back(*program, microBatch, slot);
   }
 
   template <typename Action>
@@ -104,39 +134,8 @@ class CommandWriter {
     return *static_cast<Action*>(command->action.value);
   }
 
-  int64_t constantOffset(exec::ConstantOp constant) {
-    auto [known, isNew] = constants_.try_emplace(constant.getValue());
-    if (!isNew) return known->second;
-    std::vector<uint8_t>& bytes = artifact_.constants;
-    bytes.resize(llvm::alignTo(bytes.size(), kConstantAlignment));
-    known->second = std::ssize(bytes);
-    llvm::append_range(
-        bytes, HostTensor::fromElements(cast<DenseElementsAttr>(constant.getValue())).toBytes());
-    return known->second;
-  }
-
-  Address startOf(Value buffer) {
-    auto at = [](Space space, int64_t index, int64_t offset = 0) {
-      return Address(space, static_cast<int32_t>(index), offset, 0, 0);
-    };
-    if (auto input = dyn_cast<BlockArgument>(buffer)) return at(Space::Input, input.getArgNumber());
-    return TypeSwitch<Operation*, Address>(buffer.getDefiningOp())
-        .Case([&](exec::StateOp op) { return at(Space::State, states_[op.getState()]); })
-        .Case([&](exec::ResultOp op) { return at(Space::Result, op.getIndex()); })
-        .Case([&](exec::ConstantOp op) { return at(Space::Constants, 0, constantOffset(op)); })
-        .Case([&](exec::AxisIndexOp op) { return at(Space::AxisIndex, axes_[op.getAxis()]); })
-        .Case([&](exec::MicroBatchOp op) {
-          Address whole = *addressOf(op.getSource());
-          return Address(whole.space(), whole.index(), whole.offset(), byteCount(op), 0);
-        })
-        .Default([&](Operation*) { return at(Space::Arena, 0, *exec::arenaOffset(buffer)); });
-  }
-
   std::unique_ptr<Address> addressOf(const Place& place) {
-    Address start = startOf(place.buffer);
-    int64_t offset = start.offset() + place.layout.offset() * elementBytes(place.buffer.getType());
-    return std::make_unique<Address>(start.space(), start.index(), offset,
-                                     start.micro_batch_stride(), start.slot_stride());
+    return std::make_unique<Address>(addresses_.of(place));
   }
   std::unique_ptr<Address> addressOf(Value view) { return addressOf(exec::placeOf(view)); }
 
@@ -249,18 +248,66 @@ class CommandWriter {
     action.value_gradient = headsOf(exec::placeOf(op.getValueGradient()), 1);
   }
 
-  void write(exec::AllreduceOp op) {
-    auto& action = add<artifact::AllreduceT>();
-    action.buffer = addressOf(op.getView());
-    action.type = elementTypeOf(op.getView().getType());
-    action.count = elementCount(op.getView());
-    action.reduction = reductionOf(op.getReduction());
-    action.axis = static_cast<int32_t>(axes_[op.getAxis()]);
-    action.completion = completions_[op.getCompletion()] = artifact_.completions++;
+  template <typename Action>
+  Action& start(exec::Transfer op) {
+    auto& action = add<Action>();
+    action.type = elementTypeOf(op.getPayload().front().getType());
+    action.axis = addresses_.axis(op.getAxis());
+    action.completion = completions_[op.getCompletion()] = completionCount_;
+    completionCount_ += static_cast<int32_t>(completionsFor(op));
+    return action;
   }
 
+  void write(exec::AllreduceOp op) {
+    auto& action = start<artifact::AllreduceT>(op);
+    action.buffer = addressOf(op.getView());
+    action.count = elementCount(op.getView());
+    action.reduction = reductionOf(op.getReduction());
+  }
+
+  std::vector<artifact::Part> partsOf(ValueRange wholes, ValueRange pieces) {
+    std::vector<artifact::Part> parts;
+    for (auto [whole, piece] : llvm::zip_equal(wholes, pieces)) {
+      parts.emplace_back(*addressOf(whole), *addressOf(piece), elementCount(whole));
+    }
+    return parts;
+  }
+
+  void write(exec::ReduceScatterOp op) {
+    auto& action = start<artifact::ReduceScatterT>(op);
+    action.parts = partsOf(op.getWholes(), op.getPieces());
+    action.reduction = reductionOf(op.getReduction());
+  }
+
+  void write(exec::AllGatherOp op) {
+    start<artifact::AllGatherT>(op).parts = partsOf(op.getWholes(), op.getPieces());
+  }
+
+  void write(exec::ShardOp op) {
+    auto& action = add<artifact::ShardT>();
+    action.whole = addressOf(op.getWhole());
+    action.piece = addressOf(op.getPiece());
+    action.type = elementTypeOf(op.getWhole().getType());
+    action.count = elementCount(op.getWhole());
+    action.axis = addresses_.axis(op.getAxis());
+  }
+
+  template <typename Action>
+  void writeMessage(exec::Message op) {
+    auto& action = start<Action>(op);
+    action.buffer = addressOf(op.getView());
+    action.count = elementCount(op.getView());
+    action.peer = static_cast<int32_t>(op.getPeer());
+    action.per_slot = completionsFor(op) > 1;
+  }
+
+  void write(exec::SendOp op) { writeMessage<artifact::SendT>(op); }
+  void write(exec::ReceiveOp op) { writeMessage<artifact::ReceiveT>(op); }
+
   void write(exec::WaitOp op) {
-    add<artifact::WaitT>().completion = completions_.at(op.getCompletion());
+    auto& action = add<artifact::WaitT>();
+    action.completion = completions_.at(op.getCompletion());
+    action.per_slot = completionsFor(op.getTransfer()) > 1;
   }
 
   void write(exec::ReportFaultOp op) {
@@ -277,9 +324,9 @@ class CommandWriter {
   bool allowTf32_;
   const SourcePositions& positions_;
   artifact::ArtifactT& artifact_;
-  llvm::StringMap<int64_t> states_;
-  llvm::StringMap<int64_t> axes_;
-  DenseMap<Attribute, int64_t> constants_;
+  AddressBook addresses_;
+  int32_t stage_ = 0;
+  int32_t completionCount_ = 0;
   DenseMap<Value, int32_t> completions_;
   std::unique_ptr<artifact::ProgramT> current_ = std::make_unique<artifact::ProgramT>();
   SymbolTableCollection symbols_;
@@ -301,9 +348,10 @@ artifact::ElementType elementTypeOf(Type type) {
   return width == 8 ? I8 : width == 16 ? I16 : width == 32 ? I32 : I64;
 }
 
-void writeCommands(exec::ProgramOp program, const KernelNumbers& kernels, bool allowTf32,
+void writeCommands(ArrayRef<exec::ProgramOp> stages, const KernelNumbers& kernels, bool allowTf32,
                    const SourcePositions& positions, artifact::ArtifactT& artifact) {
-  CommandWriter(kernels, allowTf32, positions, artifact).writeProgram(*program.getBody());
+  CommandWriter writer(kernels, allowTf32, positions, artifact);
+  for (exec::ProgramOp program : stages) writer.writeStage(program);
 }
 
 }  // namespace stepc

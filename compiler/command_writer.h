@@ -1,4 +1,4 @@
-// Turns the commands of a planned exec.program into those of an artifact.
+// Turns the commands of planned programs into those of an artifact.
 
 #ifndef STEPC_COMPILER_COMMAND_WRITER_H_
 #define STEPC_COMPILER_COMMAND_WRITER_H_
@@ -16,8 +16,8 @@ using KernelNumbers = llvm::DenseMap<mlir::Operation*, int>;
 
 /// Fills in the programs, the schedule, the constants and the number of completions. The
 /// artifact's mesh and states must be there already.
-void writeCommands(exec::ProgramOp program, const KernelNumbers& kernels, bool allowTf32,
-                   const SourcePositions& positions, artifact::ArtifactT& artifact);
+void writeCommands(llvm::ArrayRef<exec::ProgramOp> stages, const KernelNumbers& kernels,
+                   bool allowTf32, const SourcePositions& positions, artifact::ArtifactT& artifact);
 
 }  // namespace stepc
 

@@ -14,11 +14,18 @@ using namespace mlir;
 
 namespace {
 
+bool isStage(Operation* op) {
+  auto step = dyn_cast<train::StepOp>(op);
+  return (step ? step.getStage() : cast<exec::ProgramOp>(op).getStage()).has_value();
+}
+
+/// `verify-schedule` sees to it that stages make up one pipeline.
 LogicalResult verifyOneStep(ModuleOp module) {
   Operation* first = nullptr;
   for (Operation& op : module.getOps()) {
     if (!isa<train::StepOp, exec::ProgramOp>(op)) continue;
-    if (Operation* earlier = std::exchange(first, &op)) {
+    Operation* earlier = std::exchange(first, &op);
+    if (earlier && !(isStage(earlier) && isStage(&op))) {
       InFlightDiagnostic error = op.emitError("an artifact holds one step, and this is a second");
       error.attachNote(earlier->getLoc()) << "the first is here";
       return error;
@@ -36,10 +43,11 @@ FailureOr<std::string> build(Session& session, const PipelineOptions& options,
       }))) {
     return failure();
   }
-  exec::ProgramOp program = *session.module().getOps<exec::ProgramOp>().begin();
+  auto stages = llvm::to_vector(session.module().getOps<exec::ProgramOp>());
+  llvm::sort(stages, [](auto a, auto b) { return a.getStage() < b.getStage(); });
   artifact::ArtifactT artifact;
   artifact.digest = digest;
-  if (failed(writeArtifact(program, options, positions, artifact))) return failure();
+  if (failed(writeArtifact(stages, options, positions, artifact))) return failure();
   for (const Session::Notice& notice : session.notices()) {
     if (notice.severity == Severity::Remark) {
       report.noteRemark(notice.message);
@@ -51,7 +59,7 @@ FailureOr<std::string> build(Session& session, const PipelineOptions& options,
   }
   llvm::Expected<LinkProfile> link = LinkProfile::load(options.link);
   if (!link) return session.fail(toString(link.takeError()));
-  artifact.report = report.finish(program, artifact, *link);
+  artifact.report = report.finish(stages, artifact, *link, options.schedule);
   return artifact::serialize(artifact);
 }
 

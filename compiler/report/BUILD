@@ -12,6 +12,7 @@ mlir_cc_library(
         "//dialects/exec",
         "//dialects/train",
         "//passes/cost",
+        "//passes/execution",
         "//passes/fp8",
         "//passes/support",
         "//runtime/artifact",

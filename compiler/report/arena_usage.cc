@@ -1,11 +1,11 @@
 #include "compiler/report/arena_usage.h"
 
-#include <algorithm>
+#include <vector>
 
 #include "dialects/exec/access.h"
 #include "dialects/train/step_ops.h"
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
+#include "passes/execution/lifetimes.h"
 
 namespace stepc {
 
@@ -26,8 +26,14 @@ class Kinds {
     fromBatch_.insert_range(program.getBody()->getArguments());
     program.walk([&](Operation* op) {
       if (isa<exec::MicroBatchOp>(op)) fromBatch_.insert(op->getResult(0));
+      if (auto receive = dyn_cast<exec::ReceiveOp>(op)) {
+        fromBatch_.insert(exec::bufferOf(receive.getView()));
+      }
+      if (isa<exec::ReduceScatterOp>(op)) {
+        for (Value view : op->getOperands()) gradients_.insert(exec::bufferOf(view));
+      }
       if (isa<exec::CoalesceTensorOp>(op)) gradients_.insert(op->getResult(0));
-      if (op->getNumRegions() == 0) learnFrom(op);
+      if (op->getNumRegions() == 0 && !isa<exec::Transfer, exec::WaitOp>(op)) learnFrom(op);
     });
   }
 
@@ -63,46 +69,21 @@ class Kinds {
   DenseSet<Value> gradients_;
 };
 
-/// A buffer is in use from its first access to its last, in the block that declares it.
-int64_t peakBytes(Block& block, function_ref<bool(Value)> counts) {
-  DenseMap<Value, std::pair<Operation*, Operation*>> lives;
-  for (Operation& op : block) {
-    for (const exec::Access& access : exec::accessesOf(&op)) {
-      Value buffer = access.place.buffer;
-      if (exec::isInArena(buffer) && buffer.getParentBlock() == &block && counts(buffer)) {
-        lives.try_emplace(buffer, &op, &op).first->second.second = &op;
-      }
-    }
-  }
-  DenseMap<Operation*, int64_t> born;
-  DenseMap<Operation*, int64_t> dying;
-  for (const auto& [buffer, life] : lives) {
-    born[life.first] += byteCount(buffer);
-    dying[life.second] += byteCount(buffer);
-  }
-  int64_t inUse = 0;
-  int64_t peak = 0;
-  for (Operation& op : block) {
-    inUse += born.lookup(&op);
-    auto loop = dyn_cast<exec::MicroBatchesOp>(op);
-    peak = std::max(peak, inUse + (loop ? peakBytes(*loop.getBody(), counts) : 0));
-    inUse -= dying.lookup(&op);
-  }
-  return peak;
-}
-
 }  // namespace
 
 ArenaUsage measureArena(exec::ProgramOp program) {
   Kinds kinds(program);
-  Block& body = *program.getBody();
-  return {
-      .weightCopies = peakBytes(body, [&](Value buffer) { return kinds.isWeightCopy(buffer); }),
-      .gradients = peakBytes(body, [&](Value buffer) { return kinds.isGradient(buffer); }),
-      .activations = peakBytes(
-          body,
-          [&](Value buffer) { return !kinds.isWeightCopy(buffer) && !kinds.isGradient(buffer); }),
-  };
+  std::vector<Lifetime> weightCopies;
+  std::vector<Lifetime> gradients;
+  std::vector<Lifetime> activations;
+  for (const Lifetime& lifetime : lifetimesOf(program)) {
+    if (kinds.isGradient(lifetime.buffer)) {
+      gradients.push_back(lifetime);
+    } else {
+      (kinds.isWeightCopy(lifetime.buffer) ? weightCopies : activations).push_back(lifetime);
+    }
+  }
+  return {peakBytes(weightCopies), peakBytes(gradients), peakBytes(activations)};
 }
 
 }  // namespace stepc

@@ -23,8 +23,8 @@ class ReportBuilder {
   void noteRemark(const std::string& message) { remarks_.push_back(message); }
 
   /// The JSON object that docs/tools.md describes.
-  std::string finish(exec::ProgramOp program, const artifact::ArtifactT& artifact,
-                     const LinkProfile& link);
+  std::string finish(llvm::ArrayRef<exec::ProgramOp> stages, const artifact::ArtifactT& artifact,
+                     const LinkProfile& link, llvm::StringRef schedule);
 
  private:
   mlir::ModuleOp module_;

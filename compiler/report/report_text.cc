@@ -56,13 +56,14 @@ void printMemory(const Object& report, llvm::raw_ostream& out) {
 }
 
 void printCollectives(const Object& report, llvm::raw_ostream& out) {
-  out << "\nAllreduces, in order\n";
+  out << "\nCollectives, in order\n";
   for (const llvm::json::Value& entry : list(report, "buckets")) {
     const Object* bucket = entry.getAsObject();
     if (bucket == nullptr) continue;
-    out << formatv("  {0,10}  {1} {2} over {3}, {4} tensor(s)\n", size(*bucket, "bytes"),
-                   text(*bucket, "type"), text(*bucket, "reduction"), text(*bucket, "axis"),
-                   count(*bucket, "tensors"));
+    StringRef reduction = text(*bucket, "reduction");
+    out << formatv("  {0,10}  {1} of {2}{3}{4} over {5}, {6} tensor(s)\n", size(*bucket, "bytes"),
+                   text(*bucket, "kind"), text(*bucket, "type"), reduction.empty() ? "" : " ",
+                   reduction, text(*bucket, "axis"), count(*bucket, "tensors"));
   }
   const Object* prediction = report.getObject("prediction");
   if (prediction == nullptr) return;
@@ -74,11 +75,33 @@ void printCollectives(const Object& report, llvm::raw_ostream& out) {
   printRow(out, "step", milliseconds(*prediction, "step_seconds"));
 }
 
+void printStages(const Object& report, const Object& schedule, llvm::raw_ostream& out) {
+  out << formatv("  {0} stages and {1} micro-batch(es) under {2}, ideally idle for {3:P1}\n\n",
+                 list(report, "stages").size(), count(schedule, "micro_batches"),
+                 text(schedule, "name"), schedule.getNumber("ideal_idle_share").value_or(0));
+  constexpr const char* kRow = "  {0,5}{1,10}{2,10}{3,13}{4,7}{5,12}{6,12}{7,12}{8,12}\n";
+  out << formatv(kRow, "stage", "launches", "messages", "est. work", "slots", "parameter",
+                 "optimizer", "arena", "peak");
+  for (const llvm::json::Value& entry : list(report, "stages")) {
+    const Object* stage = entry.getAsObject();
+    const Object* memory = stage != nullptr ? stage->getObject("memory") : nullptr;
+    if (memory == nullptr) continue;
+    out << formatv(kRow, count(*stage, "stage"), count(*stage, "launches"),
+                   count(*stage, "messages"), milliseconds(*stage, "estimated_seconds"),
+                   count(*stage, "slots"), size(*memory, "parameter"), size(*memory, "optimizer"),
+                   size(*memory, "arena"), size(*stage, "peak_bytes"));
+  }
+  out << formatv("\nThe rest is about stage {0}, which needs the most memory\n",
+                 count(report, "stage"));
+}
+
 }  // namespace
 
 void printReport(const Object& report, llvm::raw_ostream& out) {
   out << formatv("Each step, on {0} rank(s) of {1}\n", count(report, "ranks"),
                  text(report, "target"));
+  const Object* schedule = report.getObject("schedule");
+  if (schedule != nullptr && list(report, "stages").size() > 1) printStages(report, *schedule, out);
   printRow(out, "launches", count(report, "launches"));
   printRow(out, "of which matrix products", count(report, "matmuls"));
   if (report.getInteger("amax_update_launches").value_or(0) > 0)

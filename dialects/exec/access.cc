@@ -71,16 +71,26 @@ Accesses accessesOf(Operation* op) {
 }
 
 SmallVector<size_t> AccessHistory::add(size_t command, ArrayRef<Access> accesses) {
-  SmallVector<size_t> conflicts;
+  SmallVector<size_t> conflicts = conflictsOf(accesses);
   for (const auto& [place, writes] : accesses) {
-    auto findConflicts = [&](const Events& events) {
-      for (const auto& [other, layout] : events) {
-        if (other != command && place.layout.mayOverlap(layout)) conflicts.push_back(other);
-      }
-    };
-    findConflicts(writes_[place.buffer]);
-    if (writes) findConflicts(reads_[place.buffer]);
-    (writes ? writes_ : reads_)[place.buffer].emplace_back(command, place.layout);
+    auto& [readers, writers] = byBuffer_[place.buffer];
+    if (writes && place.layout.isDense()) {
+      readers.eraseWithin(place.layout.offset(), place.layout.end());
+      writers.eraseWithin(place.layout.offset(), place.layout.end());
+    }
+    (writes ? writers : readers).insert(place.layout, command);
+  }
+  return conflicts;
+}
+
+SmallVector<size_t> AccessHistory::conflictsOf(ArrayRef<Access> accesses) const {
+  SmallVector<size_t> conflicts;
+  auto note = [&](size_t command) { conflicts.push_back(command); };
+  for (const auto& [place, writes] : accesses) {
+    auto commands = byBuffer_.find(place.buffer);
+    if (commands == byBuffer_.end()) continue;
+    commands->second.writers.forEachOverlapping(place.layout, note);
+    if (writes) commands->second.readers.forEachOverlapping(place.layout, note);
   }
   llvm::sort(conflicts);
   conflicts.erase(llvm::unique(conflicts), conflicts.end());

@@ -3,9 +3,9 @@
 #ifndef STEPC_DIALECTS_EXEC_ACCESS_H_
 #define STEPC_DIALECTS_EXEC_ACCESS_H_
 
-#include <utility>
-#include <vector>
+#include <cstddef>
 
+#include "dialects/exec/layout_index.h"
 #include "dialects/exec/place.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
@@ -28,17 +28,22 @@ struct Access {
 /// gaps, and the slots that it copies into. A group has its launches' accesses.
 llvm::SmallVector<Access, 4> accessesOf(mlir::Operation* op);
 
-/// The accesses of commands that are numbered in order.
+/// The accesses of commands that are numbered in order. It forgets an access that a later write
+/// covers, since whatever must follow that access must follow the write too.
 class AccessHistory {
  public:
   /// Gives the earlier commands that this one conflicts with, in rising order.
   llvm::SmallVector<size_t> add(size_t command, llvm::ArrayRef<Access> accesses);
+  /// The same, for a command that is not recorded.
+  llvm::SmallVector<size_t> conflictsOf(llvm::ArrayRef<Access> accesses) const;
 
  private:
-  using Events = std::vector<std::pair<size_t, Layout>>;
+  struct Commands {
+    LayoutIndex<size_t> readers;
+    LayoutIndex<size_t> writers;
+  };
 
-  llvm::DenseMap<mlir::Value, Events> reads_;
-  llvm::DenseMap<mlir::Value, Events> writes_;
+  llvm::DenseMap<mlir::Value, Commands> byBuffer_;
 };
 
 /// The views that a command's kernel takes. A group's are those of each of its launches in turn.

@@ -1,5 +1,10 @@
 #include "dialects/exec/halves.h"
 
+#include <iterator>
+#include <utility>
+
+#include "llvm/ADT/DenseMap.h"
+
 namespace stepc::exec {
 
 using namespace mlir;
@@ -27,6 +32,40 @@ std::vector<HalfRun> runsOf(MicroBatchesOp loop) {
     if (next < count) runs.push_back({false, next, next % slots});
   }
   return runs;
+}
+
+SmallVector<Access, 4> sharedAccessesOf(Operation* command) {
+  SmallVector<Access, 4> accesses = accessesOf(command);
+  llvm::erase_if(accesses, [&](const Access& access) {
+    return Value(access.place.buffer).getParentBlock() == command->getBlock();
+  });
+  return accesses;
+}
+
+SmallVector<Clash> findMemoryClashes(MicroBatchesOp loop) {
+  auto forward = llvm::to_vector(llvm::make_pointer_range(halfOf(loop, /*isBackward=*/false)));
+  AccessHistory history;
+  for (auto [number, op] : llvm::enumerate(forward)) history.add(number, sharedAccessesOf(op));
+  SmallVector<Clash> clashes;
+  for (Operation& op : halfOf(loop, /*isBackward=*/true)) {
+    SmallVector<size_t> conflicts = history.conflictsOf(sharedAccessesOf(&op));
+    if (!conflicts.empty()) clashes.push_back({forward[conflicts.back()], &op});
+  }
+  return clashes;
+}
+
+std::optional<Clash> findMessageClash(MicroBatchesOp loop) {
+  auto routeOf = [](Message message) { return std::pair(message->getName(), message.getPeer()); };
+  DenseMap<std::pair<OperationName, int64_t>, Operation*> forward;
+  for (Operation& op : halfOf(loop, /*isBackward=*/false)) {
+    if (auto message = dyn_cast<Message>(op)) forward[routeOf(message)] = &op;
+  }
+  for (Operation& op : halfOf(loop, /*isBackward=*/true)) {
+    auto message = dyn_cast<Message>(op);
+    if (!message) continue;
+    if (Operation* other = forward.lookup(routeOf(message))) return Clash{other, &op};
+  }
+  return std::nullopt;
 }
 
 }  // namespace stepc::exec

@@ -1,11 +1,13 @@
-// The halves of a pipelined loop, and the order that they run in.
+// The halves of a pipelined loop, the order that they run in, and what ties them.
 
 #ifndef STEPC_DIALECTS_EXEC_HALVES_H_
 #define STEPC_DIALECTS_EXEC_HALVES_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "dialects/exec/access.h"
 #include "dialects/exec/ops.h"
 
 namespace stepc::exec {
@@ -25,6 +27,22 @@ struct HalfRun {
 
 /// All that the loop runs, in order.
 std::vector<HalfRun> runsOf(MicroBatchesOp loop);
+
+/// A command's accesses to the memory that all micro-batches of its loop share: that from outside,
+/// but not through a piece.
+llvm::SmallVector<Access, 4> sharedAccessesOf(mlir::Operation* command);
+
+/// A command of each half, whose order across micro-batches matters.
+struct Clash {
+  mlir::Operation* forward;
+  mlir::Operation* backward;
+};
+
+/// One for each backward command that conflicts with a forward one on shared memory.
+llvm::SmallVector<Clash> findMemoryClashes(MicroBatchesOp loop);
+
+/// Messages of both halves that go one way between one pair of ranks, and so share an order.
+std::optional<Clash> findMessageClash(MicroBatchesOp loop);
 
 }  // namespace stepc::exec
 

@@ -94,6 +94,11 @@ std::optional<int64_t> arenaOffset(Value buffer) {
   return std::nullopt;
 }
 
+int64_t slotStride(Value buffer) {
+  auto alloc = buffer.getDefiningOp<AllocOp>();
+  return alloc ? alloc.getStride().value_or(0) : 0;
+}
+
 bool isWritable(Value buffer) {
   if (auto piece = buffer.getDefiningOp<MicroBatchOp>()) {
     return isWritable(placeOf(piece.getSource()).buffer);

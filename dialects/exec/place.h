@@ -55,6 +55,8 @@ bool isReadInPlace(mlir::OpOperand& input, const Place& output);
 bool isInArena(mlir::Value buffer);
 /// The byte offset of a buffer in the arena, once it is planned.
 std::optional<int64_t> arenaOffset(mlir::Value buffer);
+/// The bytes from one slot of a planned buffer to the next, or 0 if it exists once.
+int64_t slotStride(mlir::Value buffer);
 bool isWritable(mlir::Value buffer);
 
 }  // namespace stepc::exec

@@ -9,6 +9,21 @@ namespace stepc {
 
 using namespace mlir;
 
+namespace {
+
+exec::Transfer asCollective(Operation* op) {
+  return isa<exec::Message>(op) ? nullptr : dyn_cast<exec::Transfer>(op);
+}
+
+/// A reduce-scatter and an all-gather are the two halves of an allreduce.
+int64_t allreduceBytesLike(exec::Transfer collective) {
+  int64_t bytes = 0;
+  for (Value view : collective.getPayload()) bytes += byteCount(view);
+  return isa<exec::AllreduceOp>(collective) ? bytes : bytes / 2;
+}
+
+}  // namespace
+
 Timeline Timeline::of(exec::ProgramOp program) {
   Timeline timeline;
   SymbolTableCollection symbols;
@@ -17,15 +32,15 @@ Timeline Timeline::of(exec::ProgramOp program) {
   for (train::MeshAxis axis : train::meshOf(program)) groupSizes[axis.name] = axis.size;
   for (Operation& op : *program.getBody()) {
     timeline.total += estimateCommandWork(&op, symbols);
-    if (auto start = dyn_cast<exec::AllreduceOp>(op)) {
+    if (exec::Transfer start = asCollective(&op)) {
       indices[start.getCompletion()] = timeline.collectives.size();
-      timeline.collectives.push_back({byteCount(start.getView()),
+      timeline.collectives.push_back({allreduceBytesLike(start),
                                       start.getAxis().str(),
                                       groupSizes[start.getAxis()],
                                       timeline.total,
                                       {},
                                       0});
-    } else if (auto wait = dyn_cast<exec::WaitOp>(op)) {
+    } else if (auto wait = dyn_cast<exec::WaitOp>(op); wait && asCollective(wait.getTransfer())) {
       Collective& collective = timeline.collectives[indices.at(wait.getCompletion())];
       collective.beforeWait = timeline.total;
       collective.startedBeforeWait = std::ssize(timeline.collectives);

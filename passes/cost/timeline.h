@@ -14,6 +14,7 @@ namespace stepc {
 
 struct Timeline {
   struct Collective {
+    /// Of an allreduce that would take as long.
     int64_t bytes;
     std::string axis;
     int64_t groupSize;

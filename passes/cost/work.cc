@@ -80,7 +80,7 @@ Work estimateCommandWork(Operation* op, SymbolTableCollection& symbols) {
     for (Operation& launch : *group.getBody()) work += estimateCommandWork(&launch, symbols);
     return work;
   }
-  if (isa<exec::AllreduceOp, exec::WaitOp>(op)) return work;
+  if (isa<exec::Transfer, exec::WaitOp>(op)) return work;
   if (auto scatter = dyn_cast<exec::ScatterOp>(op)) {
     return {.bytes = 3 * distinctBytes(exec::placeOf(scatter.getUpdates()))};
   }

@@ -2,7 +2,10 @@ load("//bazel:mlir.bzl", "pass_library")
 
 pass_library(
     name = "execution",
-    visibility = ["//passes:__subpackages__"],
+    visibility = [
+        "//compiler/report:__pkg__",
+        "//passes:__subpackages__",
+    ],
     deps = [
         "//dialects/exec",
         "//dialects/train",

@@ -1,8 +1,11 @@
 #include "passes/execution/commands.h"
 
+#include <optional>
 #include <utility>
 
+#include "dialects/train/step_ops.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/Sequence.h"
 #include "passes/support/ordering.h"
 
 namespace stepc {
@@ -18,22 +21,54 @@ void append(Operation* op, DenseSet<Operation*>& unplaced) {
   op->moveBefore(op->getBlock(), op->getBlock()->end());
 }
 
+bool onlyNamesMemory(Operation& op, ArrayRef<exec::Access> accesses) {
+  return accesses.empty() && op.getNumResults() == 1;
+}
+
+bool crossesStages(Operation* op) {
+  if (auto loop = dyn_cast<exec::MicroBatchesOp>(op)) return !loop.getOps<exec::Message>().empty();
+  if (auto wait = dyn_cast<exec::WaitOp>(op)) op = wait.getTransfer();
+  auto transfer = dyn_cast<exec::Transfer>(op);
+  return transfer && transfer.getAxis() == train::kStageAxis;
+}
+
+/// The orders that memory and SSA values do not show.
+class Fences {
+ public:
+  void add(size_t number, Command& command) {
+    if (turn_) command.earlier.push_back(*turn_);
+    if (isa<exec::TurnOp>(command.op)) {
+      llvm::append_range(command.earlier, llvm::seq(number));
+      turn_ = number;
+    }
+    if (!crossesStages(command.op)) return;
+    // Other stages run other programs, and count on what this one has started before it waits.
+    if (lastStart_) command.earlier.push_back(*lastStart_);
+    if (!isa<exec::WaitOp>(command.op)) lastStart_ = number;
+  }
+
+ private:
+  std::optional<size_t> turn_;
+  std::optional<size_t> lastStart_;
+};
+
 }  // namespace
 
 std::vector<Command> commandsOf(Block& block) {
   std::vector<Command> commands;
   DenseMap<Operation*, size_t> numbers;
   exec::AccessHistory history;
+  Fences fences;
   for (Operation& op : block) {
     Command command{&op, exec::accessesOf(&op)};
-    if (command.accesses.empty() && op.getNumResults() == 1) continue;
+    if (onlyNamesMemory(op, command.accesses)) continue;
     size_t number = commands.size();
     command.earlier = history.add(number, command.accesses);
     for (Value value : valuesUsedBy(&op)) {
-      if (isa<exec::ViewType>(value.getType())) value = exec::placeOf(value).buffer;
-      auto definition = numbers.find(value.getDefiningOp());
+      auto definition = numbers.find(exec::bufferOf(value).getDefiningOp());
       if (definition != numbers.end()) command.earlier.push_back(definition->second);
     }
+    fences.add(number, command);
     llvm::sort(command.earlier);
     command.earlier.erase(llvm::unique(command.earlier), command.earlier.end());
     for (size_t earlier : command.earlier) commands[earlier].later.push_back(number);
@@ -41,6 +76,14 @@ std::vector<Command> commandsOf(Block& block) {
     commands.push_back(std::move(command));
   }
   return commands;
+}
+
+std::vector<Operation*> commandOrderOf(Block& block) {
+  std::vector<Operation*> order;
+  for (Operation& op : block) {
+    if (!onlyNamesMemory(op, exec::accessesOf(&op))) order.push_back(&op);
+  }
+  return order;
 }
 
 void reorderCommands(Block& block, ArrayRef<Operation*> order) {

@@ -19,7 +19,11 @@ struct Command {
   llvm::SmallVector<size_t> later = {};
 };
 
+/// Beside what memory demands, nothing may cross a turn, transfers between stages start in their
+/// order, and none of those is awaited before an earlier one has started.
 std::vector<Command> commandsOf(mlir::Block& block);
+
+std::vector<mlir::Operation*> commandOrderOf(mlir::Block& block);
 
 /// Puts all the commands of a block in a new order. Each op that only names memory goes just before
 /// its first user.

@@ -1,7 +1,7 @@
 #include "passes/execution/copy_elider.h"
 
-#include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "llvm/ADT/Sequence.h"
 #include "passes/support/ordering.h"
@@ -55,7 +55,8 @@ CopyElider::CopyElider(Block& block) : block_(block) {
   for (auto [index, op] : llvm::enumerate(block)) {
     int64_t time = times_[&op] = static_cast<int64_t>(index);
     for (exec::Access& access : exec::accessesOf(&op)) {
-      events_[access.place.buffer].push_back({time, &op, std::move(access)});
+      events_.push_back({time, &op, std::move(access)});
+      file(events_.size() - 1);
     }
   }
 }
@@ -68,31 +69,46 @@ CopyElider::~CopyElider() {
   eraseDeadOps(block_);
 }
 
+void CopyElider::file(size_t event) {
+  const auto& [place, writes] = events_[event].access;
+  Uses& uses = uses_[place.buffer];
+  uses.all.push_back(event);
+  (writes ? uses.writes : uses.reads).insert(place.layout, event);
+}
+
 bool CopyElider::isLocalAlloc(Value buffer) const {
   return buffer.getDefiningOp<exec::AllocOp>() && buffer.getParentBlock() == &block_;
 }
 
-ArrayRef<CopyElider::Event> CopyElider::eventsBetween(Value buffer, int64_t first,
-                                                      int64_t last) const {
-  ArrayRef<Event> all = events_.find(buffer)->second;
-  return {llvm::partition_point(all, [&](const Event& event) { return event.time < first; }),
-          llvm::partition_point(all, [&](const Event& event) { return event.time <= last; })};
+SmallVector<const CopyElider::Event*> CopyElider::eventsOf(Value buffer) const {
+  SmallVector<const Event*> events;
+  for (size_t event : uses_.at(buffer).all) {
+    if (!idle_.contains(events_[event].op)) events.push_back(&events_[event]);
+  }
+  llvm::stable_sort(events, [](const Event* a, const Event* b) { return a->time < b->time; });
+  return events;
 }
 
 bool CopyElider::isTouched(const Place& place, int64_t first, int64_t last, bool onlyWrites) const {
-  return first <= last && llvm::any_of(eventsBetween(place.buffer, first, last), [&](auto& event) {
-           return (event.access.writes || !onlyWrites) && event.access.place.mayOverlap(place);
-         });
+  bool found = false;
+  auto check = [&](size_t number) {
+    const Event& event = events_[number];
+    found |= first <= event.time && event.time <= last && !idle_.contains(event.op);
+  };
+  const Uses& uses = uses_.at(place.buffer);
+  uses.writes.forEachOverlapping(place.layout, check);
+  if (!found && !onlyWrites) uses.reads.forEachOverlapping(place.layout, check);
+  return found;
 }
 
 /// Whether the command that first writes a buffer could write it at `home`, though it may itself
 /// need the `old` contents there.
-bool CopyElider::canOverwrite(const Event& first, const Place& old, const Place& home) const {
+bool CopyElider::canOverwrite(ArrayRef<const Event*> life, const Place& old,
+                              const Place& home) const {
+  const Event& first = *life.front();
   if (!isTouched(old, first.time, first.time, /*onlyWrites=*/false)) return true;
   std::optional<Layout> layout = first.access.place.layout.through(home.layout);
-  if (!layout || eventsBetween(first.access.place.buffer, first.time, first.time).size() != 1) {
-    return false;
-  }
+  if (!layout || (life.size() > 1 && life[1]->time == first.time)) return false;
   Place output{home.buffer, *layout};
   if (auto copy = dyn_cast<exec::CopyOp>(first.op))
     return exec::placeOf(copy.getSource()) == output;
@@ -114,14 +130,14 @@ CopyElider::Obstacle CopyElider::produceInDestination(exec::CopyOp copy) {
     return "it is only part of what its producer writes";
 
   int64_t now = times_.at(copy);
-  const std::vector<Event>& life = events_.find(source.buffer)->second;
-  const Event& first = life.front();
+  SmallVector<const Event*> life = eventsOf(source.buffer);
+  const Event& first = *life.front();
   if (first.time == now || isTouched(destination, first.time + 1, now - 1, /*onlyWrites=*/false) ||
-      !canOverwrite(first, destination, *home)) {
+      !canOverwrite(life, destination, *home)) {
     return "its destination is still in use when it is produced";
   }
   if (isTouched(source, now + 1, kEnd, /*onlyWrites=*/true) ||
-      isTouched(destination, now + 1, life.back().time, /*onlyWrites=*/true)) {
+      isTouched(destination, now + 1, life.back()->time, /*onlyWrites=*/true)) {
     return "it is still needed after its destination changes";
   }
   return rehome(source.buffer, *home);
@@ -133,16 +149,16 @@ CopyElider::Obstacle CopyElider::consumeFromSource(exec::CopyOp copy) {
   Place destination = exec::placeOf(copy.getDestination());
   std::optional<Place> home = homeFor(destination, source);
   int64_t now = times_.at(copy);
-  const std::vector<Event>& life = events_.find(destination.buffer)->second;
-  if (!isLocalAlloc(destination.buffer) || !home || life.front().time != now) {
-    return "its destination has a place of its own";
-  }
-  bool isSpare = exec::isInArena(source.buffer) && source.buffer.getParentBlock() == &block_ &&
-                 source.layout.isInjective() &&
-                 !isTouched(source, now + 1, kEnd, /*onlyWrites=*/false);
+  bool canMove = home && isLocalAlloc(destination.buffer);
+  auto life = canMove ? eventsOf(destination.buffer) : SmallVector<const Event*>();
+  if (life.empty() || life.front()->time != now) return "its destination has a place of its own";
+  auto isSpare = [&] {
+    return exec::isInArena(source.buffer) && source.buffer.getParentBlock() == &block_ &&
+           source.layout.isInjective() && !isTouched(source, now + 1, kEnd, /*onlyWrites=*/false);
+  };
   bool bothStay = !isTouched(destination, now + 1, kEnd, /*onlyWrites=*/true) &&
-                  !isTouched(source, now + 1, life.back().time, /*onlyWrites=*/true);
-  if (!isSpare && !bothStay) return "it and its copy are both needed, and one of them changes";
+                  !isTouched(source, now + 1, life.back()->time, /*onlyWrites=*/true);
+  if (!bothStay && !isSpare()) return "it and its copy are both needed, and one of them changes";
   return rehome(destination.buffer, *home);
 }
 
@@ -173,15 +189,16 @@ CopyElider::Obstacle CopyElider::rehome(Value buffer, const Place& home) {
     use->set(exec::buildView(builder, use->getOwner()->getLoc(), {home.buffer, layout}));
   }
 
-  std::vector<Event> moved = std::move(events_.find(buffer)->second);
-  std::vector<Event>& events = events_.find(home.buffer)->second;
-  for (Event& event : moved) {
+  Uses moved = std::exchange(uses_[buffer], {});
+  for (size_t number : moved.all) {
+    Event& event = events_[number];
+    if (isSelfCopy(event.op)) {
+      idle_.insert(event.op);
+      continue;
+    }
     event.access.place = {home.buffer, *event.access.place.layout.through(home.layout)};
+    file(number);
   }
-  auto middle = events.insert(events.end(), moved.begin(), moved.end());
-  std::inplace_merge(events.begin(), middle, events.end(),
-                     [](const Event& a, const Event& b) { return a.time < b.time; });
-  llvm::erase_if(events, [](const Event& event) { return isSelfCopy(event.op); });
   return std::nullopt;
 }
 

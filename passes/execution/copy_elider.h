@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "dialects/exec/access.h"
+#include "dialects/exec/layout_index.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace stepc {
 
@@ -35,16 +37,28 @@ class CopyElider {
     exec::Access access;
   };
 
+  /// One buffer's events, by their numbers.
+  struct Uses {
+    llvm::SmallVector<size_t, 4> all;
+    exec::LayoutIndex<size_t> reads;
+    exec::LayoutIndex<size_t> writes;
+  };
+
+  void file(size_t event);
   bool isLocalAlloc(mlir::Value buffer) const;
-  llvm::ArrayRef<Event> eventsBetween(mlir::Value buffer, int64_t first, int64_t last) const;
+  /// In order of time.
+  llvm::SmallVector<const Event*> eventsOf(mlir::Value buffer) const;
   bool isTouched(const exec::Place& place, int64_t first, int64_t last, bool onlyWrites) const;
-  bool canOverwrite(const Event& first, const exec::Place& old, const exec::Place& home) const;
+  bool canOverwrite(llvm::ArrayRef<const Event*> life, const exec::Place& old,
+                    const exec::Place& home) const;
   Obstacle rehome(mlir::Value buffer, const exec::Place& home);
 
   mlir::Block& block_;
   llvm::DenseMap<mlir::Operation*, int64_t> times_;
-  /// Each buffer's accesses, in order of time.
-  llvm::DenseMap<mlir::Value, std::vector<Event>> events_;
+  std::vector<Event> events_;
+  llvm::DenseMap<mlir::Value, Uses> uses_;
+  /// The copies that have come to copy onto themselves, whose events no longer count.
+  llvm::DenseSet<mlir::Operation*> idle_;
 };
 
 }  // namespace stepc

@@ -13,7 +13,9 @@ namespace {
 
 void elideCopies(Block& block) {
   // Bodies go first: a loop that updates in place touches less, as seen from outside.
-  for (auto loop : block.getOps<exec::MicroBatchesOp>()) elideCopies(*loop.getBody());
+  for (auto loop : block.getOps<exec::MicroBatchesOp>()) {
+    if (loop.getSlotCount() == 1) elideCopies(*loop.getBody());
+  }
   CopyElider elider(block);
   for (exec::CopyOp copy : llvm::to_vector(block.getOps<exec::CopyOp>())) {
     CopyElider::Obstacle obstacle = elider.produceInDestination(copy);

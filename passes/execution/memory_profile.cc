@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
-
-#include "llvm/ADT/Sequence.h"
+#include <vector>
 
 namespace stepc {
 
@@ -15,16 +14,15 @@ MemoryProfile::MemoryProfile(Block& block, ArrayRef<Command> commands)
   for (auto [time, command] : llvm::enumerate(commands)) times[command.op] = time;
   for (auto& [buffer, life] : livesOf(block)) {
     Span span = spans_[buffer] = {times.at(life.first), times.at(life.last)};
-    live_[span.first] += byteCount(buffer);
-    live_[span.last + 1] -= byteCount(buffer);
+    live_.add(span.first, span.last + 1, byteCount(buffer));
   }
-  std::partial_sum(live_.begin(), live_.end(), live_.begin());
   for (auto loop : block.getOps<exec::MicroBatchesOp>()) {
-    live_[times.at(loop)] += MemoryProfile(*loop.getBody(), commandsOf(*loop.getBody())).peak();
+    int64_t inside = MemoryProfile(*loop.getBody(), commandsOf(*loop.getBody())).peak();
+    live_.add(times.at(loop), times.at(loop) + 1, inside);
   }
 }
 
-int64_t MemoryProfile::peak() const { return *llvm::max_element(live_); }
+int64_t MemoryProfile::peak() const { return live_.highest(0, commands_.size() + 1); }
 
 bool MemoryProfile::tryToAdvance(size_t command, size_t time, int64_t limit) {
   llvm::SmallMapVector<Value, Span*, 4> bornLater;
@@ -33,13 +31,10 @@ bool MemoryProfile::tryToAdvance(size_t command, size_t time, int64_t limit) {
     if (span != spans_.end() && span->second.first > time) bornLater[span->first] = &span->second;
   }
   auto lengthenLives = [&](int64_t sign) {
-    for (auto [buffer, span] : bornLater) {
-      int64_t bytes = sign * byteCount(buffer);
-      for (size_t between : llvm::seq(time, span->first)) live_[between] += bytes;
-    }
+    for (auto [buffer, span] : bornLater) live_.add(time, span->first, sign * byteCount(buffer));
   };
   lengthenLives(1);
-  if (*llvm::max_element(ArrayRef(live_).slice(time, command - time + 1)) > limit) {
+  if (live_.highest(time, command + 1) > limit) {
     lengthenLives(-1);
     return false;
   }
@@ -57,7 +52,7 @@ int64_t MemoryProfile::peakInTurns(size_t first, ArrayRef<size_t> turns) const {
     }
   }
   std::vector<int64_t> live(*llvm::max_element(turns) + 2);
-  live.front() = live_[first];
+  live.front() = live_.highest(first, first + 1);
   for (auto [buffer, span] : touched) {
     Span life = spans_.at(buffer);
     if (life.first == first) live.front() -= byteCount(buffer);

@@ -4,9 +4,9 @@
 #define STEPC_PASSES_EXECUTION_MEMORY_PROFILE_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "passes/execution/commands.h"
+#include "passes/execution/levels.h"
 
 namespace stepc {
 
@@ -33,7 +33,7 @@ class MemoryProfile {
 
   llvm::ArrayRef<Command> commands_;
   llvm::DenseMap<mlir::Value, Span> spans_;
-  std::vector<int64_t> live_;
+  Levels live_;
 };
 
 }  // namespace stepc

@@ -1,10 +1,12 @@
-#include <deque>
 #include <functional>
+#include <numeric>
 #include <queue>
 #include <vector>
 
+#include "llvm/ADT/Sequence.h"
 #include "mlir/IR/IRMapping.h"
 #include "passes/execution/commands.h"
+#include "passes/execution/lifetimes.h"
 #include "passes/execution/passes.h"
 #include "passes/support/ordering.h"
 
@@ -18,6 +20,14 @@ using namespace mlir;
 namespace {
 
 constexpr int64_t kScalarBytes = 8;
+/// Hurrying sends may add this fraction to the live peak.
+constexpr int64_t kSlackDivisor = 8;
+
+bool isCollective(Operation& op) { return isa<exec::Transfer>(op) && !isa<exec::Message>(op); }
+
+bool isPipelined(exec::MicroBatchesOp loop) {
+  return llvm::any_of(*loop.getBody(), llvm::IsaPred<exec::Message, exec::TurnOp>);
+}
 
 void peelLastMicroBatch(exec::MicroBatchesOp loop) {
   int64_t last = loop.getCount() - 1;
@@ -42,15 +52,41 @@ void peelLastMicroBatch(exec::MicroBatchesOp loop) {
 /// Earlier loops only count labels, which is too little work to hide anything behind.
 void peelLastLoopBeforeCollectives(Block& block) {
   auto ops = llvm::reverse(block);
-  auto collective = llvm::find_if(ops, llvm::IsaPred<exec::AllreduceOp>);
+  auto collective = llvm::find_if(ops, isCollective);
   auto loop = std::find_if(collective, ops.end(), llvm::IsaPred<exec::MicroBatchesOp>);
-  if (loop != ops.end()) peelLastMicroBatch(cast<exec::MicroBatchesOp>(*loop));
+  if (loop == ops.end()) return;
+  auto last = cast<exec::MicroBatchesOp>(*loop);
+  if (!isPipelined(last)) peelLastMicroBatch(last);
+}
+
+/// Running later commands early, to put off this wait, would only cost memory: it is for a mere
+/// count, or for what nearly all of them need.
+bool isAwaitedInPlace(exec::Transfer transfer) {
+  OperandRange payload = transfer.getPayload();
+  return isa<exec::ReceiveOp>(transfer) ||
+         (payload.size() == 1 && byteCount(payload.front()) <= kScalarBytes);
 }
 
 /// Orders a block's commands by their dependences.
 class Scheduler {
  public:
-  explicit Scheduler(Block& block) : block_(block), commands_(commandsOf(block)) {}
+  explicit Scheduler(Block& block)
+      : block_(block), commands_(commandsOf(block)), turns_(commands_.size()) {
+    std::iota(turns_.begin(), turns_.end(), commands_.size());
+  }
+
+  /// Gives the commands that a send needs their turns before all others of their half.
+  Scheduler& hurrySends() {
+    auto isHurried = [&](size_t index) { return turns_[index] < commands_.size(); };
+    for (size_t index : llvm::reverse(llvm::seq(commands_.size()))) {
+      const Command& command = commands_[index];
+      if (isa<exec::TurnOp>(command.op)) continue;
+      if (isa<exec::SendOp>(command.op) || llvm::any_of(command.later, isHurried)) {
+        turns_[index] = index;
+      }
+    }
+    return *this;
+  }
 
   void run() {
     for (auto [index, command] : llvm::enumerate(commands_)) {
@@ -63,9 +99,7 @@ class Scheduler {
       } else if (!computations_.empty()) {
         schedule(pop(computations_));
       } else if (!waits_.empty()) {
-        size_t oldest = waits_.front();
-        waits_.pop_front();
-        schedule(oldest);
+        schedule(pop(waits_));
       } else {
         return reorderCommands(block_, order_);
       }
@@ -86,14 +120,17 @@ class Scheduler {
   void release(size_t index) {
     const Command& command = commands_[index];
     auto wait = dyn_cast<exec::WaitOp>(command.op);
-    if (!wait)
-      return (isa<exec::AllreduceOp>(command.op) ? starts_ : computations_).emplace(index, index);
-    // Running later commands early, to put off a wait for a mere count, would only cost memory.
-    Value view = wait.getCompletion().getDefiningOp<exec::AllreduceOp>().getView();
-    if (byteCount(view) <= kScalarBytes && !command.later.empty()) {
-      return computations_.emplace(command.later.front(), index);
+    if (!wait) {
+      InOrder& queue = isa<exec::Transfer>(command.op) ? starts_ : computations_;
+      return queue.emplace(turns_[index], index);
     }
-    waits_.push_back(index);
+    if (isAwaitedInPlace(wait.getTransfer()) && !command.later.empty()) {
+      auto turns = llvm::map_range(command.later, [&](size_t later) { return turns_[later]; });
+      return computations_.emplace(*llvm::min_element(turns), index);
+    }
+    // A send's wait brings nothing to work on, and its partner may be busy for long.
+    size_t delay = isa<exec::SendOp>(wait.getTransfer()) ? commands_.size() : 0;
+    waits_.emplace(order_.size() + delay, index);
   }
 
   void schedule(size_t index) {
@@ -105,20 +142,36 @@ class Scheduler {
 
   Block& block_;
   std::vector<Command> commands_;
+  /// Of the commands that can run, the one with the lowest turn does.
+  std::vector<size_t> turns_;
   /// For each command, how many of those before it are still to be scheduled.
   std::vector<size_t> missing_;
   std::vector<Operation*> order_;
   InOrder starts_;
   InOrder computations_;
-  std::deque<size_t> waits_;
+  InOrder waits_;
 };
+
+void overlapMessages(exec::MicroBatchesOp loop) {
+  Block& body = *loop.getBody();
+  Scheduler(body).run();
+  std::vector<Operation*> plainOrder = commandOrderOf(body);
+  int64_t plainPeak = peakBytes(lifetimesOf(loop.getParentOp()));
+  Scheduler(body).hurrySends().run();
+  if (peakBytes(lifetimesOf(loop.getParentOp())) > plainPeak + plainPeak / kSlackDivisor) {
+    reorderCommands(body, plainOrder);
+  }
+}
 
 struct OverlapCommunicationPass : impl::OverlapCommunicationPassBase<OverlapCommunicationPass> {
   void runOnOperation() override {
     for (exec::ProgramOp program : getOperation().getOps<exec::ProgramOp>()) {
       if (program.getArenaBytes()) continue;
       Block& block = *program.getBody();
-      if (block.getOps<exec::AllreduceOp>().empty()) continue;
+      for (auto loop : block.getOps<exec::MicroBatchesOp>()) {
+        if (!loop.getOps<exec::Message>().empty()) overlapMessages(loop);
+      }
+      if (block.getOps<exec::Transfer>().empty()) continue;
       peelLastLoopBeforeCollectives(block);
       eraseDeadOps(block);
       Scheduler(block).run();

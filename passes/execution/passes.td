@@ -20,7 +20,9 @@ def ElideCopiesPass : Pass<"elide-copies", "::mlir::ModuleOp"> {
     Either the commands that wrote the source write the destination instead, or those that use the
     destination use the source. That is how state comes to be updated in place. A copy stays if the
     old contents are still needed, as a weight's are by backward or by a result, or if a command
-    cannot take the other layout. Fills of neighbouring parts of a buffer become one. A planned program is left alone.
+    cannot take the other layout. A receive or a collective writes straight to its destination on the
+    same terms. Fills of neighbouring parts of a buffer become one. A planned program, and the body of
+    a loop that runs ahead, are left alone.
   }];
 }
 
@@ -32,13 +34,36 @@ def HoistCoalesceTensorPass : Pass<"hoist-coalesce-tensor", "::mlir::ModuleOp"> 
   }];
 }
 
-def OverlapCommunicationPass : Pass<"overlap-communication", "::mlir::ModuleOp"> {
-  let summary = "Starts each collective as early, and awaits it as late, as it can be";
+def SchedulePipelinePass : Pass<"schedule-pipeline", "::mlir::ModuleOp"> {
+  let summary = "Says how far the forward half of each pipelined loop runs ahead";
   let description = [{
-    A collective starts as soon as its last input is written. It is awaited only when no other
-    command can run, the oldest first, so early buckets are applied while late ones travel. The other
-    commands keep their order unless they wait for a collective. The last micro-batch is peeled off a
-    loop that accumulates gradients, for collectives to start inside it. A planned program is left alone.
+    With `P` stages and `M` micro-batches, a loop with a turn in stage `s` gets `ahead min(P - s, M)`
+    under `1f1b`, and `ahead M` under `f-then-b`. Where that is more than 1, the body is changed so
+    that the result stays the same, bit for bit:
+
+    - Forward sends are awaited in the backward half, and backward receives start in the forward half.
+    - A backward command that writes what the forward half uses outside the loop, such as a counter
+      or a running mean, moves to the forward half with all that it needs. One that only reads such
+      memory reads a copy, which the forward half makes.
+
+    It is an error if a command that must move needs a message, or if both halves send to one stage,
+    or receive from one. A loop that has its `ahead`, and a planned program, are left alone.
+  }];
+  let options = [Option<"schedule", "schedule", "std::string", [{"1f1b"}], "1f1b or f-then-b">];
+}
+
+def OverlapCommunicationPass : Pass<"overlap-communication", "::mlir::ModuleOp"> {
+  let summary = "Starts each transfer as early, and awaits it as late, as it can be";
+  let description = [{
+    A transfer starts as soon as its last input is written. It is awaited only when no other command
+    can run, the oldest first and sends last, so early buckets are applied while late ones travel; but
+    a receive or a scalar is awaited just before its first use. The other commands keep their order
+    unless they wait for a transfer. Transfers between stages start in the order that they had.
+
+    The last micro-batch is peeled off a loop that accumulates gradients, for collectives to start
+    inside it. A loop with a turn or messages stays whole, and nothing crosses the turn. There, what a
+    send needs goes first, so that the next stage works while this one computes its weights' gradients,
+    unless that adds over 1/8 to the live peak. A planned program is left alone.
   }];
 }
 
@@ -60,8 +85,9 @@ def GroupLaunchesPass : Pass<"group-launches", "::mlir::ModuleOp"> {
 def PlanMemoryPass : Pass<"plan-memory", "::mlir::ModuleOp"> {
   let summary = "Gives every buffer its offset in one arena";
   let description = [{
-    A buffer is live from its first access to its last, which for a collective is its wait, and
-    through any loop that uses it. Buffers that are never live together may share memory, and one that
+    A buffer is live from its first access to its last, which for a transfer is its wait, and
+    through any loop that uses it. In a loop that runs ahead, one that both halves use gets a copy for
+    each slot, and nothing else is repeated. Buffers that are never live together may share memory, and one that
     nothing uses is erased. An earlier plan is replaced.
   }];
 }

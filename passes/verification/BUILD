@@ -6,5 +6,8 @@ pass_library(
         "//passes:__subpackages__",
         "//tests/properties:__pkg__",
     ],
-    deps = ["//dialects/exec"],
+    deps = [
+        "//dialects/exec",
+        "//dialects/train",
+    ],
 )

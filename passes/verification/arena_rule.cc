@@ -13,6 +13,15 @@ using namespace exec;
 
 namespace {
 
+/// Where a planned buffer's last slot ends.
+int64_t endOf(Value buffer) {
+  int64_t end = *arenaOffset(buffer) + byteCount(buffer);
+  int64_t stride = slotStride(buffer);
+  if (stride == 0) return end;
+  return end +
+         stride * (cast<MicroBatchesOp>(buffer.getParentBlock()->getParentOp()).getSlotCount() - 1);
+}
+
 LogicalResult verifyPlacement(ProgramOp program, Value buffer) {
   Operation* op = buffer.getDefiningOp();
   std::optional<int64_t> offset = arenaOffset(buffer);
@@ -29,14 +38,16 @@ LogicalResult verifyPlacement(ProgramOp program, Value buffer) {
   };
   if (!offset) return arena ? failAgainstArena("has no offset in a planned program") : success();
   if (!arena) return failAgainstArena("has an offset in an unplanned program");
-  if (int64_t end = *offset + byteCount(buffer); end > *arena) {
+  if (int64_t end = endOf(buffer); end > *arena) {
     return failAgainstArena("ends outside the arena, at byte " + Twine(end));
   }
   if (int64_t width = elementBytes(buffer.getType()); *offset % width != 0) {
     return op->emitOpError() << "is at byte " << *offset << ", which is misaligned for elements of "
                              << width << " bytes";
   }
-  return success();
+  if (slotStride(buffer) % elementBytes(buffer.getType()) == 0) return success();
+  return op->emitOpError() << "has a stride of " << slotStride(buffer)
+                           << " bytes, which misaligns its elements";
 }
 
 struct Life {
@@ -62,16 +73,15 @@ std::vector<Life> livesOf(ArrayRef<Event> events) {
   return lives;
 }
 
-/// The start of a collective on the buffer that has not ended by `time`.
-Operation* collectiveInFlight(Value buffer, int64_t time, ArrayRef<Event> events) {
+/// The start of a transfer on the buffer that has not ended by `time`.
+Operation* transferInFlight(Value buffer, int64_t time, ArrayRef<Event> events) {
   DenseSet<Operation*> started;
   for (const Event& event : events) {
     if (event.place.buffer != buffer) continue;
     if (event.time <= time) {
       started.insert(event.command);
     } else if (auto wait = dyn_cast<WaitOp>(event.command)) {
-      Operation* collective = wait.getCompletion().getDefiningOp();
-      if (started.contains(collective)) return collective;
+      if (started.contains(wait.getTransfer())) return wait.getTransfer();
     }
   }
   return nullptr;
@@ -84,8 +94,8 @@ LogicalResult reportOverlap(const Life& newer, const Life& older, ArrayRef<Event
   InFlightDiagnostic error = newer.first->command->emitOpError()
                              << "uses a buffer at byte " << *arenaOffset(newer.first->place.buffer)
                              << " that overlaps one at byte " << *arenaOffset(taken);
-  if (Operation* collective = collectiveInFlight(taken, newer.first->time, events)) {
-    error.attachNote(collective->getLoc()) << "the collective starts here";
+  if (Operation* transfer = transferInFlight(taken, newer.first->time, events)) {
+    error.attachNote(transfer->getLoc()) << "the " << nounFor(transfer) << " starts here";
     return error << ", which is in flight";
   }
   bool isUsedLater = older.last->time >= newer.first->time;
@@ -94,14 +104,22 @@ LogicalResult reportOverlap(const Life& newer, const Life& older, ArrayRef<Event
   return error << ", which is still live";
 }
 
+LogicalResult reportSharedSlot(const Life& life) {
+  InFlightDiagnostic error = life.first->command->emitOpError(
+      "reuses a buffer that an earlier micro-batch still needs, since it has no stride");
+  error.attachNote(life.last->command->getLoc()) << "the backward half last uses it here";
+  return error;
+}
+
 LogicalResult verifyNoOverlap(ArrayRef<Event> events) {
   std::vector<Life> lives = livesOf(events);
   // Each stretch of the arena belongs to its latest buffer, which is dropped when found dead.
   Stretches<const Life*> taken;
   for (const Life& life : lives) {
     Value buffer = life.first->place.buffer;
+    if (life.first->needsSlots && slotStride(buffer) == 0) return reportSharedSlot(life);
     int64_t begin = *arenaOffset(buffer);
-    int64_t end = begin + byteCount(buffer);
+    int64_t end = endOf(buffer);
     for (const auto& stretch : taken.overlapping(begin, end)) {
       if (stretch.owner->until >= life.from) return reportOverlap(life, *stretch.owner, events);
       taken.eraseEndingAt(stretch.end);

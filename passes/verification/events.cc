@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "dialects/exec/halves.h"
+#include "llvm/ADT/DenseSet.h"
+
 namespace stepc {
 
 using namespace mlir;
@@ -23,7 +26,30 @@ void addCommand(Operation* command, int64_t time, std::vector<Event>& events) {
     if (access.place.layout.size() == 0) continue;
     auto piece = access.place.buffer.getDefiningOp<MicroBatchOp>();
     if (piece) access.place = overAllMicroBatches(piece, access.place.layout);
-    events.push_back({std::move(access), command, piece, time, time, time});
+    events.push_back({std::move(access), command, piece, /*needsSlots=*/false, time, time, time});
+  }
+}
+
+void addLoop(MicroBatchesOp loop, int64_t& time, std::vector<Event>& events) {
+  size_t firstEvent = events.size();
+  int64_t start = time;
+  auto addHalf = [&](bool isBackward) {
+    size_t first = events.size();
+    for (Operation& command : halfOf(loop, isBackward)) addCommand(&command, time++, events);
+    DenseSet<Value> buffers;
+    for (const Event& event : llvm::drop_begin(events, first)) buffers.insert(event.place.buffer);
+    return buffers;
+  };
+  DenseSet<Value> forward = addHalf(/*isBackward=*/false);
+  DenseSet<Value> backward = addHalf(/*isBackward=*/true);
+  for (Event& event : llvm::drop_begin(events, firstEvent)) {
+    Value buffer = event.place.buffer;
+    bool isLocal = buffer.getParentBlock() == loop.getBody();
+    event.needsSlots =
+        isLocal && loop.getSlotCount() > 1 && forward.contains(buffer) && backward.contains(buffer);
+    if (isLocal && !event.needsSlots) continue;
+    event.liveFrom = start;
+    event.liveUntil = time - 1;
   }
 }
 
@@ -33,18 +59,10 @@ std::vector<Event> eventsOf(ProgramOp program) {
   std::vector<Event> events;
   int64_t time = 0;
   for (Operation& op : *program.getBody()) {
-    auto loop = dyn_cast<MicroBatchesOp>(op);
-    if (!loop) {
+    if (auto loop = dyn_cast<MicroBatchesOp>(op)) {
+      addLoop(loop, time, events);
+    } else {
       addCommand(&op, time++, events);
-      continue;
-    }
-    size_t firstEvent = events.size();
-    int64_t start = time;
-    for (Operation& command : *loop.getBody()) addCommand(&command, time++, events);
-    for (Event& event : llvm::drop_begin(events, firstEvent)) {
-      if (event.place.buffer.getParentBlock() == loop.getBody()) continue;
-      event.liveFrom = start;
-      event.liveUntil = time - 1;
     }
   }
   return events;

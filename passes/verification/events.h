@@ -16,6 +16,8 @@ struct Event : exec::Access {
   mlir::Operation* command;
   /// The piece that the access goes through, if any.
   exec::MicroBatchOp piece;
+  /// Whether other micro-batches use the buffer between this one's two halves.
+  bool needsSlots;
   /// Commands are numbered in order, those in loops too.
   int64_t time;
   /// The times for which the access keeps its buffer live: its own, or those of its whole loop.

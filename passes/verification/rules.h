@@ -7,8 +7,14 @@
 
 namespace stepc {
 
-/// Each completion is awaited once, and nothing touches the collective's view until then.
-llvm::LogicalResult verifyCollectives(exec::ProgramOp program, llvm::ArrayRef<Event> events);
+/// What an error calls a transfer: "send", "receive" or "collective".
+llvm::StringRef nounFor(mlir::Operation* transfer);
+
+/// Each completion is awaited once, and nothing conflicts with its transfer until then.
+llvm::LogicalResult verifyTransfers(exec::ProgramOp program, llvm::ArrayRef<Event> events);
+
+/// A loop that runs ahead gives what its body would as written.
+llvm::LogicalResult verifyHalves(exec::ProgramOp program);
 
 /// A loop that writes memory reaches it through one piece, or through none.
 llvm::LogicalResult verifyPieces(llvm::ArrayRef<Event> events);
@@ -18,6 +24,13 @@ llvm::LogicalResult verifyInitialization(exec::ProgramOp program, llvm::ArrayRef
 
 /// If memory is planned, every buffer has a place in the arena to itself for as long as it lives.
 llvm::LogicalResult verifyArena(exec::ProgramOp program, llvm::ArrayRef<Event> events);
+
+/// The module has one program for each stage, or none for any, and they agree on their inputs and
+/// results. Gives them by stage.
+llvm::FailureOr<llvm::SmallVector<exec::ProgramOp>> verifyStages(mlir::ModuleOp module);
+
+/// The stages' transfers meet their partners, and the ranks cannot deadlock.
+llvm::LogicalResult verifyRendezvous(llvm::ArrayRef<exec::ProgramOp> stages);
 
 }  // namespace stepc
 

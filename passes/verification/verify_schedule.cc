@@ -10,16 +10,24 @@ namespace stepc {
 
 namespace {
 
+llvm::LogicalResult verifyAlone(exec::ProgramOp program) {
+  std::vector<Event> events = eventsOf(program);
+  return llvm::success(succeeded(verifyTransfers(program, events)) &&
+                       succeeded(verifyHalves(program)) && succeeded(verifyPieces(events)) &&
+                       succeeded(verifyInitialization(program, events)) &&
+                       succeeded(verifyArena(program, events)));
+}
+
 struct VerifySchedule : impl::VerifySchedulePassBase<VerifySchedule> {
   void runOnOperation() override {
-    for (auto program : getOperation().getOps<exec::ProgramOp>()) {
-      std::vector<Event> events = eventsOf(program);
-      if (failed(verifyCollectives(program, events)) || failed(verifyPieces(events)) ||
-          failed(verifyInitialization(program, events)) || failed(verifyArena(program, events))) {
-        signalPassFailure();
-      }
-    }
     markAllAnalysesPreserved();
+    bool areSound = true;
+    for (auto program : getOperation().getOps<exec::ProgramOp>()) {
+      areSound &= succeeded(verifyAlone(program));
+    }
+    if (!areSound) return signalPassFailure();
+    auto stages = verifyStages(getOperation());
+    if (failed(stages) || failed(verifyRendezvous(*stages))) signalPassFailure();
   }
 };
 
