@@ -83,6 +83,8 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   // First, so that a gradient that is built up in place moves into its slot as one buffer.
   add(Optimises, createElideCopiesPass());
   add(Optimises, createHoistCoalesceTensorPass());
+  // After the passes that take a loop's body to run as it is written.
+  add(Lowers, createSchedulePipelinePass({options.schedule}));
   // Before planning, while only true dependences constrain the order.
   add(Optimises, createOverlapCommunicationPass());
   // After the collectives are placed, since a group would hold back the first by the last.
