@@ -21,8 +21,9 @@ constexpr size_t kMaxFormulaOps = 64;
 /// Whether the op can be part of a formula. Without a history, any state may be one.
 bool isFormulaOp(Operation* op, Attribute history) {
   if (!isa_and_present<train::Pointwise, train::ReduceMaxOp>(op)) return false;
-  // A fault code is in memory anyway.
-  if (elementCount(op->getResult(0)) != 1 ||
+  if (elementCount(op->getResult(0)) != 1) return false;
+  // A fault code is in memory anyway. Its type spares a search of the many users of a guard.
+  if (getElementTypeOrSelf(op->getResult(0)).isInteger(64) &&
       llvm::any_of(op->getUsers(), llvm::IsaPred<train::ReportFaultOp>)) {
     return false;
   }
