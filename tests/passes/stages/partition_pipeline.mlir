@@ -348,3 +348,54 @@ train.step @early_loop(%x: !x) {
   %dc = train.grad %loss wrt %c : !f, !w
   train.return %loss, %dc : !f, !w
 }
+
+// -----
+
+// An input that both stages use has no boundary. The parts of its gradient meet on the first.
+// CHECK-LABEL: @input_gradient.0 stage 0
+// CHECK:       train.turn
+// CHECK-NEXT:  train.receive from 1
+// CHECK-NEXT:  train.receive from 1
+// CHECK-LABEL: @input_gradient.1 stage 1
+!x = tensor<2x4xf32>
+!w = tensor<4x4xf32>
+!f = tensor<f32>
+train.mesh stage = 2
+train.state parameter @a : !w
+train.state parameter @b : !w
+train.step @input_gradient(%x: !x) {
+  %a = train.read @a : !w
+  %b = train.read @b : !w
+  %h = train.linear %x, %a : (!x, !w) -> !x
+  %g = train.linear %h, %b : (!x, !w) -> !x
+  %y = train.mul %g, %x : !x
+  %loss = train.reduce_mean %y [0, 1] : (!x) -> !f
+  %dx = train.grad %loss wrt %x : !f, !x
+  train.return %dx : !x
+}
+
+// -----
+
+// The two losses end on different stages, and both train @a.
+// CHECK-LABEL: @two_losses.0 stage 0
+// CHECK-NOT:   @b
+// CHECK-LABEL: @two_losses.1 stage 1
+!x = tensor<2x4xf32>
+!w = tensor<4x4xf32>
+!f = tensor<f32>
+train.mesh stage = 2
+train.state parameter @a : !w
+train.state parameter @b : !w
+train.step @two_losses(%x: !x) {
+  %a = train.read @a : !w
+  %b = train.read @b : !w
+  %h = train.linear %x, %a : (!x, !w) -> !x
+  %first = train.reduce_mean %h [0, 1] : (!x) -> !f
+  %m = train.next_stage %h : !x
+  %g = train.linear %m, %b : (!x, !w) -> !x
+  %second = train.reduce_mean %g [0, 1] : (!x) -> !f
+  %da1 = train.grad %first wrt %a : !f, !w
+  %da2, %db = train.grad %second wrt %a, %b : !f, !w, !w
+  %da = train.add %da1, %da2 : !w
+  train.return %first, %second, %da, %db : !f, !f, !w, !w
+}

@@ -42,13 +42,13 @@
 // RUN: %{compare}
 
 // REDEFINE: %{precision} = --amp-insert-casts=type=f16
-// REDEFINE: %{scaling} = --scale-loss=initial-scale=128
+// REDEFINE: %{scaling} = --scale-loss=init-scale=128
 // REDEFINE: %{tolerance} = --tolerance=2e-3
 // RUN: %{compare}
 // RUN: FileCheck %s --check-prefix SCALE < %t
 
 // With this scale the step overflows, and every stage skips it.
-// REDEFINE: %{scaling} = --scale-loss=initial-scale=1e30
+// REDEFINE: %{scaling} = --scale-loss=init-scale=1e30
 // RUN: stepc-opt %t.mesh --set-ranks=stages=3 %{passes} | stepc-interpret - \
 // RUN:   | FileCheck %s --check-prefix SKIP
 
