@@ -370,8 +370,8 @@ train.step @input_gradient(%x: !x) {
   %g = train.linear %h, %b : (!x, !w) -> !x
   %y = train.mul %g, %x : !x
   %loss = train.reduce_mean %y [0, 1] : (!x) -> !f
-  %dx = train.grad %loss wrt %x : !f, !x
-  train.return %dx : !x
+  %dx, %da = train.grad %loss wrt %x, %a : !f, !x, !w
+  train.return %dx, %da : !x, !w
 }
 
 // -----
