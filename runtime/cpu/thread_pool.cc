@@ -31,10 +31,10 @@ constexpr auto kSpinTime = std::chrono::microseconds(300);
 /// How many slots a worker looks into; looking into all would not scale.
 constexpr int kSlotsPerWorker = 4;
 
-/// Spins for about a microsecond, then offers the core to others. Returns whether `ready` holds.
+/// Spins for a few microseconds, then offers the core to others. Returns whether `ready` holds.
 template <typename Predicate>
 bool spinBriefly(const Predicate& ready) {
-  for (int i = 0; i < 64; ++i) {
+  for (int i = 0; i < 256; ++i) {
     if (ready()) return true;
     _mm_pause();
   }
@@ -102,28 +102,43 @@ int ThreadPool::partsFor(int64_t items, int64_t nanoseconds) const {
   return static_cast<int>(std::min(items, threads * std::max<int64_t>(each, 1)));
 }
 
-void ThreadPool::runWithThread(int parts, absl::FunctionRef<void(int, int)> body) {
+void ThreadPool::runWithThread(int parts, PartFunction body) {
   int threads = std::min(parts, size());
   if (threads <= 1 || inUse_.exchange(true, std::memory_order_acquire)) {
     for (int part = 0; part < parts; ++part) body(part, 0);
     return;
   }
-  body_ = &body;
-  floatingPointMode_ = floatingPointMode();
-  unfinished_.store(parts, std::memory_order_relaxed);
-  for (int64_t thread = threads - 1; thread >= 0; --thread) {
-    slots_[thread].parts = {static_cast<int32_t>(parts * thread / threads),
-                            static_cast<int32_t>(parts * (thread + 1) / threads)};
-    wake(slots_[thread]);
+  auto firstOf = [&](int64_t thread) { return static_cast<int32_t>(parts * thread / threads); };
+  for (int thread = threads - 1; thread > 0; --thread) {
+    deal(slots_[thread], {firstOf(thread), firstOf(thread + 1)}, body);
   }
-  drain(0, threads);
-  while (!spinBriefly([&] { return unfinished_.load(std::memory_order_acquire) == 0; })) {
+  if (firstOf(1) > 1) deal(slots_[0], {1, firstOf(1)}, body);
+  body(0, 0);
+  leftToWorkers_ += parts - 1;
+  for (int owner = 0; owner < threads; ++owner) leftToWorkers_ -= drain(owner, 0);
+  auto finished = [&] {
+    return finishedByWorkers_.load(std::memory_order_acquire) == leftToWorkers_;
+  };
+  while (!spinBriefly(finished)) {
   }
   inUse_.store(false, std::memory_order_release);
 }
 
+void ThreadPool::deal(Slot& slot, Parts parts, PartFunction body) {
+  slot.body.emplace(body);
+  slot.floatingPointMode = floatingPointMode();
+  slot.parts = parts;
+  wake(slot);
+}
+
 void ThreadPool::work(int thread) {
-  while (awaitParts(slots_[thread])) drain(thread, std::min(size(), kSlotsPerWorker));
+  while (awaitParts(slots_[thread])) {
+    for (int i = 0; i < std::min(size(), kSlotsPerWorker); ++i) {
+      if (unsigned count = drain((thread + i) % size(), thread)) {
+        finishedByWorkers_.fetch_add(count, std::memory_order_release);
+      }
+    }
+  }
 }
 
 bool ThreadPool::awaitParts(Slot& slot) {
@@ -140,18 +155,21 @@ bool ThreadPool::awaitParts(Slot& slot) {
   return !stopping_;
 }
 
-void ThreadPool::drain(int thread, int count) {
-  for (int i = 0; i < count; ++i) {
-    std::atomic<Parts>& left = slots_[(thread + i) % size()].parts;
-    for (Parts parts = left; !parts.empty();) {
-      if (!left.compare_exchange_weak(parts, {parts.next + 1, parts.end})) continue;
-      // Rounding and the flushing of subnormals must not depend on who runs a part.
-      if (floatingPointMode() != floatingPointMode_) _mm_setcsr(floatingPointMode_);
-      (*body_)(parts.next, thread);
-      unfinished_.fetch_sub(1, std::memory_order_release);
-      parts = left;
-    }
+unsigned ThreadPool::drain(int owner, int thread) {
+  Slot& slot = slots_[owner];
+  unsigned count = 0;
+  for (Parts parts = slot.parts; !parts.empty();) {
+    // Others take from the end, so that the owner goes on with what it has prefetched.
+    Parts rest = parts;
+    int part = owner == thread ? rest.next++ : --rest.end;
+    if (!slot.parts.compare_exchange_weak(parts, rest)) continue;
+    // Rounding and the flushing of subnormals must not depend on who runs a part.
+    if (floatingPointMode() != slot.floatingPointMode) _mm_setcsr(slot.floatingPointMode);
+    (*slot.body)(part, thread);
+    ++count;
+    parts = rest;
   }
+  return count;
 }
 
 void ThreadPool::wake(Slot& slot) {

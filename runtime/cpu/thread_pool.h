@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -22,6 +23,8 @@ namespace stepc::cpu {
 /// does all its parts itself.
 class ThreadPool {
  public:
+  using PartFunction = absl::FunctionRef<void(int part, int thread)>;
+
   /// The process's pool of that size, which lasts while someone holds it.
   static std::shared_ptr<ThreadPool> shared(int threads);
 
@@ -36,7 +39,7 @@ class ThreadPool {
 
   /// Calls `body` once for each part in [0, parts), and returns when all have returned.
   /// `thread` is below `size()`, and differs between the calls that run at the same time.
-  void runWithThread(int parts, absl::FunctionRef<void(int part, int thread)> body);
+  void runWithThread(int parts, PartFunction body);
 
   template <typename Body>
   void run(int parts, const Body& body) {
@@ -47,7 +50,9 @@ class ThreadPool {
   template <typename Body>
   void forRanges(int64_t items, int parts, const Body& body) {
     if (parts == 1) return body(int64_t{0}, items);
-    run(parts, [&](int part) { body(items * part / parts, items * (part + 1) / parts); });
+    runWithThread(parts, [items, parts, &body](int part, int) {
+      body(items * part / parts, items * (part + 1) / parts);
+    });
   }
 
  private:
@@ -58,17 +63,22 @@ class ThreadPool {
     int32_t end;
     bool empty() const { return next == end; }
   };
+  /// A fork costs as many trips between cores as a worker needs cache lines, so it needs one.
   struct alignas(128) Slot {
     std::atomic<Parts> parts = Parts{0, 0};
     /// A futex.
     std::atomic<uint32_t> asleep = 0;
+    // These may be read by whoever has claimed one of the parts.
+    unsigned floatingPointMode = 0;
+    std::optional<PartFunction> body;
   };
 
   void work(int thread);
   /// False when the pool is stopping.
   bool awaitParts(Slot& slot);
-  /// Runs the parts that are left in `count` slots, starting at `thread`'s own.
-  void drain(int thread, int count);
+  /// Runs the parts that are left in `owner`'s slot on `thread`, and returns how many it ran.
+  unsigned drain(int owner, int thread);
+  static void deal(Slot& slot, Parts parts, PartFunction body);
   static void wake(Slot& slot);
 
   std::vector<Slot> slots_;
@@ -76,11 +86,10 @@ class ThreadPool {
   pid_t process_;
   std::atomic<bool> stopping_ = false;
 
-  // The job, which may be read by whoever has claimed a part of it.
   alignas(128) std::atomic<bool> inUse_ = false;
-  std::atomic<int> unfinished_ = 0;
-  const absl::FunctionRef<void(int, int)>* body_ = nullptr;
-  unsigned floatingPointMode_ = 0;
+  /// The parts that have ever been left to workers, and that they have finished. Both wrap around.
+  unsigned leftToWorkers_ = 0;
+  alignas(128) std::atomic<unsigned> finishedByWorkers_ = 0;
 };
 
 }  // namespace stepc::cpu
