@@ -39,7 +39,7 @@ bool hasFeature(std::string_view name) {
       FEATURE("avx"),        FEATURE("avx2"),       FEATURE("fma"),        FEATURE("f16c"),
       FEATURE("avx512f"),    FEATURE("avx512cd"),   FEATURE("avx512vl"),   FEATURE("avx512bw"),
       FEATURE("avx512dq"),   FEATURE("avx512vbmi"), FEATURE("avx512vnni"), FEATURE("avx512bf16"),
-      FEATURE("avx512fp16"),
+      FEATURE("avx512fp16"), FEATURE("amx-bf16"),
   };
 #undef FEATURE
   return std::ranges::count(features, std::pair(name, true)) > 0;
@@ -54,6 +54,13 @@ absl::Status checkFeatures(std::span<const std::string> features) {
   return failedPrecondition("the step was compiled for a processor with ",
                             absl::StrJoin(missing, ", "),
                             ", which this one lacks; compile it again on this machine");
+}
+
+int64_t secondLevelCacheBytes() {
+  constexpr int64_t kUsualBytes = 512 << 10;
+  // Asking is slow in a virtual machine, and some do not tell.
+  static const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return bytes > 0 ? bytes : kUsualBytes;
 }
 
 int defaultThreadCount() {

@@ -14,8 +14,9 @@
 namespace stepc::cpu {
 namespace {
 
-/// Widest first. Every processor has the last.
-constexpr const gemm::Engine* kEngines[] = {&gemm::kAvx512, &gemm::kAvx2, &gemm::kSse2};
+/// Fastest first. Every processor has the last.
+constexpr const gemm::Engine* kEngines[] = {&gemm::kAvx512Bf16, &gemm::kAvx512, &gemm::kAvx2,
+                                            &gemm::kSse2};
 
 /// With fewer multiplications, calling oneDNN costs more than its instructions save.
 constexpr double kLargeProduct = 1 << 20;
@@ -32,13 +33,14 @@ absl::StatusOr<const gemm::Engine*> chooseEngine() {
     if (canRun(engine)) return engine;
     return failedPrecondition("STEPC_MATMUL is '", name, "', which this processor cannot run");
   }
-  return invalidArgument("STEPC_MATMUL is '", name, "', not avx512, avx2, sse2 or onednn");
+  return invalidArgument("STEPC_MATMUL is '", name,
+                         "', not avx512bf16, avx512, avx2, sse2 or onednn");
 }
 
 bool suitsOneDnn(const artifact::MatmulT& matmul) {
   auto batches = static_cast<double>(*artifact::checkedBytes(1, matmul.batch));
-  // Processors with AMX have these instructions too.
-  return matmul.type == artifact::ElementType::BF16 && hasFeature("avx512bf16") &&
+  // The engines have no code for AMX, and keep up with oneDNN otherwise.
+  return matmul.type == artifact::ElementType::BF16 && hasFeature("amx-bf16") &&
          batches * matmul.m * matmul.n * matmul.k >= kLargeProduct;
 }
 

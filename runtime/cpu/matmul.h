@@ -12,8 +12,8 @@
 
 namespace stepc::cpu {
 
-/// Takes the widest engine that the processor has, but oneDNN for large bf16 products where the
-/// processor can multiply bf16. STEPC_MATMUL overrides that. `matmul` is valid; it and `pool`
+/// Takes the fastest engine that the processor has, but oneDNN for large bf16 products where the
+/// processor has AMX. STEPC_MATMUL overrides that. `matmul` is valid; it and `pool`
 /// outlive the product.
 absl::StatusOr<std::unique_ptr<Product>> prepareProduct(const artifact::MatmulT& matmul,
                                                         ThreadPool& pool);

@@ -33,6 +33,7 @@ std::vector<const Engine*> engines() {
   std::vector<const Engine*> runnable = {&cpu::gemm::kSse2, &kWideEngine};
   if (cpu::hasFeature("avx2")) runnable.push_back(&cpu::gemm::kAvx2);
   if (cpu::hasFeature("avx512dq")) runnable.push_back(&cpu::gemm::kAvx512);
+  if (cpu::hasFeature("avx512bf16")) runnable.push_back(&cpu::gemm::kAvx512Bf16);
   return runnable;
 }
 
@@ -108,6 +109,13 @@ TEST(Matmul, FillsTheScratch) {
   expectMatchesPlainLoop({.m = 1056, .n = 383, .k = 768, .lhsTransposed = true}, 1);
   expectMatchesPlainLoop({.m = 130, .n = 511, .k = 288, .rhsTransposed = true}, 1);
 }
+TEST(Matmul, TooLargeForTheCaches) {
+  for (const Problem::Types& types : {kPlainTypes[0], kPlainTypes[3]}) {
+    for (bool transposed : {false, true}) {
+      expectMatchesPlainLoop({55, 209, 521, {}, types, transposed, transposed}, 3);
+    }
+  }
+}
 TEST(Matmul, ManyBatches) { expectEveryFormMatches({14, 17, 16, {5, 7}}); }
 TEST(Matmul, FewBatches) { expectEveryFormMatches({70, 48, 64, {1, 2}}); }
 TEST(Matmul, NoBatches) { expectEveryFormMatches({3, 4, 5, {0}}); }
@@ -147,6 +155,9 @@ void expectWidensEveryValue(ElementType type, ElementType rhsType) {
     Matrix out = resultOf(example, *engine);
     for (int i = 0; i < kValues; ++i) {
       float value = example.lhs.get(0, i, 0), widened = out.get(0, i, 0);
+      // The processor's own bf16 products take subnormals for zero.
+      bool flushes = type == BF16 && engine == &cpu::gemm::kAvx512Bf16;
+      if (flushes && std::fpclassify(value) == FP_SUBNORMAL) value = 0;
       ASSERT_TRUE(std::isnan(value) ? std::isnan(widened) : widened == value)
           << engine->name << " makes " << widened << " of " << value;
     }
@@ -172,6 +183,26 @@ TEST(Matmul, NarrowResultsKeepInfinityAndNan) {
       EXPECT_TRUE(std::isnan(out.get(0, 0, 0)));
       EXPECT_EQ(out.get(0, 1, 0), -INFINITY);
       EXPECT_EQ(out.get(0, 2, 0), INFINITY);
+    }
+  }
+}
+
+TEST(Matmul, AnOddDepthReadsNothingBeyondIt) {
+  for (bool transposed : {false, true}) {
+    Example example({.m = 7,
+                     .n = 5,
+                     .k = 3,
+                     .types = kPlainTypes[4],
+                     .lhsTransposed = transposed,
+                     .rhsTransposed = !transposed,
+                     .padding = 1});
+    for (int i = 0; i < 4; ++i) {
+      // These are in the padding.
+      example.lhs.set(0, transposed ? 7 : i, transposed ? i / 2 : 3, NAN);
+      example.rhs.set(0, transposed ? i / 2 : 3, transposed ? 5 : i, NAN);
+    }
+    for (const Engine* engine : engines()) {
+      EXPECT_TRUE(resultOf(example, *engine).bytes == example.plainResult().bytes) << engine->name;
     }
   }
 }
@@ -210,10 +241,15 @@ TEST(Matmul, ActivatesTheSumAndKeepsGelusArgument) {
 }
 
 TEST(Matmul, HasTheSameBitsOnAnyNumberOfThreads) {
-  for (int64_t n : {80, 83}) {
-    Example example({.m = 40, .n = n, .k = 500, .bias = true});
+  for (int form = 0; form < 8; ++form) {
+    Example example({.m = 40,
+                     .n = form & 1 ? 163 : 160,
+                     .k = 500,
+                     .types = kPlainTypes[form & 2 ? 4 : 0],
+                     .lhsTransposed = form >= 4,
+                     .bias = true});
     std::minstd_rand random(1);
-    for (int i = 0; i < 40 * 500; ++i) example.lhs.set(0, i / 500, i % 500, random() * 1e-9F);
+    for (int i = 0; i < 40 * 500; ++i) example.lhs.set(0, i / 500, i % 500, 1e9F / random());
     for (const Engine* engine : engines()) {
       EXPECT_TRUE(resultOf(example, *engine, 1).bytes == resultOf(example, *engine, 3).bytes);
     }

@@ -17,9 +17,12 @@ class Lookahead {
       : run_(reinterpret_cast<uintptr_t>(matrix.data) +
              matrix.offsetOf(block.row, block.column) * matrix.elementBytes),
         runBytes_((matrix.rowMajor ? block.columns : block.rows) * matrix.elementBytes),
-        stride_(matrix.leadingDimension * matrix.elementBytes),
-        linesLeft_((matrix.rowMajor ? block.rows : block.columns) *
-                   ((runBytes_ + kCacheLineBytes - 1) / kCacheLineBytes)) {}
+        stride_(matrix.leadingDimension * matrix.elementBytes) {
+    // A run that starts within a line may reach into one more.
+    if ((run_ | stride_) % kCacheLineBytes != 0) runBytes_ += kCacheLineBytes - 1;
+    linesLeft_ = (matrix.rowMajor ? block.rows : block.columns) *
+                 ((runBytes_ + kCacheLineBytes - 1) / kCacheLineBytes);
+  }
 
   int64_t linesLeft() const { return linesLeft_; }
 
@@ -37,6 +40,16 @@ class Lookahead {
   /// A number, since it ends beyond the matrix.
   uintptr_t run_ = 0;
   int64_t runBytes_ = 0, stride_ = 0, linesLeft_ = 0, offset_ = 0;
+};
+
+struct Lookaheads {
+  Lookahead out, lhs, rhs;
+
+  Lookahead* soonestNeeded() {
+    if (out.linesLeft() > 0) return &out;
+    if (lhs.linesLeft() > 0) return &lhs;
+    return rhs.linesLeft() > 0 ? &rhs : nullptr;
+  }
 };
 
 }  // namespace stepc::cpu::gemm

@@ -14,6 +14,7 @@
 #include "runtime/cpu/gemm/lookahead.h"
 #include "runtime/cpu/gemm/matrix_vector.h"
 #include "runtime/cpu/gemm/packing.h"
+#include "runtime/cpu/gemm/strip.h"
 #include "runtime/cpu/gemm/tile.h"
 #include "runtime/cpu/gemm/vectors.h"
 
@@ -22,19 +23,28 @@
 namespace stepc::cpu::gemm {
 namespace {
 
-template <typename T>
-struct Rows {
-  T* data;
-  int64_t stride;
+/// The arithmetic of every processor: a word is one element, widened to f32.
+template <int Lanes>
+struct Widened {
+  /// The steps along k in a word.
+  static constexpr int kSteps = 1;
 
-  T* at(int64_t row, int64_t column = 0) const { return data + row * stride + column; }
-};
+  [[gnu::always_inline]] static void addProduct(Floats<Lanes>& sum, float left,
+                                                Floats<Lanes> right) {
+    sum += left * right;
+  }
 
-/// sums = lhs * (the packed rhs) + (addend, unless it is null), for up to kStripRows rows.
-struct Strip {
-  Rows<const float> lhs, addend;
-  Rows<float> sums;
-  int64_t depth;
+  /// Null unless the block is made of words already.
+  static Words inPlace(const Input& input, Block block, Side) {
+    if (input.type != artifact::ElementType::F32) return {};
+    return {reinterpret_cast<const float*>(input.data) + input.offsetOf(block.row, block.column),
+            input.offsetOf(1, 0), input.offsetOf(0, 1)};
+  }
+
+  template <int Width>
+  static void pack(const Input& input, Block block, Side, Panels<Width> to) {
+    gemm::pack<Lanes>(input, block, to);
+  }
 };
 
 /// One block of k in a tile, which is null after the last.
@@ -53,11 +63,9 @@ struct Stage {
 };
 
 /// `PanelVectors` is chosen so that a strip's sums with one panel nearly fill the registers.
-template <int Lanes, int PanelVectors>
+template <int Lanes, int PanelVectors, typename Arithmetic = Widened<Lanes>>
 class Multiplier {
  public:
-  static constexpr int kPanelColumns = Lanes * PanelVectors;
-
   static void multiply(const Tile& tile, const Tile* next, Scratch& scratch) {
     if (tile.form != Form::kMatrix) return multiplyByVector<Lanes>(tile, scratch);
     Multiplier multiplier(tile, scratch);
@@ -68,8 +76,7 @@ class Multiplier {
   }
 
  private:
-  /// The steps along k between one prefetch and the next.
-  static constexpr int kUnrolled = 4;
+  static constexpr int kPanelColumns = Lanes * PanelVectors;
 
   Multiplier(const Tile& tile, Scratch& scratch)
       : tile_(tile),
@@ -78,42 +85,72 @@ class Multiplier {
         rhs_{scratch.rhs, kPanelColumns, (tile.blockDepth + 1) * kPanelColumns} {}
 
   void multiplyStage(Stage stage, Stage following) {
-    pack<Lanes>(tile_.rhs, stage.rhs(), rhs_);
-    if (following.tile) expect(nextRhs_, following.tile->rhs, following.rhs());
+    Words unpacked = Arithmetic::inPlace(tile_.rhs, stage.rhs(), Side::kRight);
+    bool stripPacks = unpacked.columnStride == 1 && tile_.rows >= kStripRows;
+    int64_t unpackedPanels = stripPacks ? tile_.columns / kPanelColumns : 0;
+    packRhs(stage.rhs(), unpackedPanels * kPanelColumns);
+    if (following.tile && tile_.isLarge) ahead_.rhs = {following.tile->rhs, following.rhs()};
+
     bool finishes = stage.isLast() && !tile_.out.holdsSums;
     for (int64_t row = 0; row < tile_.rows; row += kStripRows) {
       int64_t rows = std::min<int64_t>(kStripRows, tile_.rows - row);
       Rows<float> sums = sumsAt(row);
-      Strip strip{
+      Strip<Arithmetic, Lanes, PanelVectors> strip{
           .lhs = lhsStrip(stage, following, row),
+          .rhs = rhs_,
           .addend = stage.k == 0 ? firstAddend(row) : Rows<const float>{sums.data, sums.stride},
           .sums = {finishes ? scratch_.strip : sums.data, sums.stride},
-          .depth = stage.depth()};
-      if (finishes) expect(nextOut_, tile_.out.matrix(), {row, rows, 0, tile_.columns});
-      multiplyStrip(strip, rows);
+          .depth = (stage.depth() + Arithmetic::kSteps - 1) / Arithmetic::kSteps,
+          .vectors = vectors_,
+          .lookaheads = ahead_};
+      if (finishes && tile_.isLarge)
+        ahead_.out = {tile_.out.matrix(), {row, rows, 0, tile_.columns}};
+      if (row == 0 && stripPacks) {
+        strip.multiplyAndPack({unpacked.data, unpacked.rowStride}, unpackedPanels);
+      } else {
+        strip.multiply(rows);
+      }
       if (finishes) finish<Lanes>(tile_, row, rows, strip.sums.data, strip.sums.stride);
     }
   }
 
-  /// Row-major f32 is read where it is. Strips must be asked for in order.
-  Rows<const float> lhsStrip(Stage stage, Stage following, int64_t row) {
-    const Input& lhs = tile_.lhs;
-    Rows<const float> packed{scratch_.lhs, Scratch::kLhsStride};
-    if (!lhs.rowMajor && row % kPackedRows != 0) {
-      return {packed.at(row % kPackedRows), packed.stride};
+  /// From `column` on, which starts a panel.
+  void packRhs(Block block, int64_t column) const {
+    if (column == block.columns) return;
+    Panels<kPanelColumns> rest{rhs_.at(0, column), rhs_.rowStride, rhs_.panelStride};
+    Arithmetic::pack(tile_.rhs, {block.row, block.rows, column, block.columns - column},
+                     Side::kRight, rest);
+  }
+
+  /// Strips must be asked for in order.
+  Words lhsStrip(Stage stage, Stage following, int64_t row) {
+    int64_t within = tile_.lhs.rowMajor ? 0 : row % kPackedRows;
+    if (within == 0) {
+      Block block = stage.lhs(row);
+      bool isCached = !tile_.isLarge || (tile_.lhs.rowMajor && tile_.rows <= kFewRows);
+      if (!isCached) expectLhs(stage, following, row + block.rows);
+      lhs_ = readLhs(block);
     }
-    Block block = stage.lhs(row);
-    if (row + block.rows < tile_.rows) {
-      expect(nextLhs_, lhs, stage.lhs(row + block.rows));
+    return {lhs_.at(within, 0), lhs_.rowStride, lhs_.columnStride};
+  }
+
+  void expectLhs(Stage stage, Stage following, int64_t row) {
+    if (row < tile_.rows) {
+      ahead_.lhs = {tile_.lhs, stage.lhs(row)};
     } else if (following.tile) {
-      expect(nextLhs_, following.tile->lhs, following.lhs(0));
+      ahead_.lhs = {following.tile->lhs, following.lhs(0)};
     }
-    if (lhs.rowMajor && lhs.type == artifact::ElementType::F32) {
-      return {reinterpret_cast<const float*>(lhs.data) + lhs.offsetOf(row, stage.k),
-              lhs.leadingDimension};
+  }
+
+  /// A strip takes little of each cache line of a column-major lhs, so a large one is transposed.
+  Words readLhs(Block block) const {
+    if (tile_.lhs.rowMajor || !tile_.isLarge) {
+      if (Words words = Arithmetic::inPlace(tile_.lhs, block, Side::kLeft); words.data)
+        return words;
     }
-    pack<Lanes>(lhs, block, Panels<kPanelColumns>{scratch_.lhs, packed.stride, kPanelColumns});
-    return packed;
+    Arithmetic::pack(tile_.lhs, block, Side::kLeft,
+                     Panels<kPanelColumns>{scratch_.lhs, Scratch::kLhsStride, kPanelColumns});
+    return {scratch_.lhs, Scratch::kLhsStride, 1};
   }
 
   Rows<float> sumsAt(int64_t row) const {
@@ -131,84 +168,14 @@ class Multiplier {
     return {reinterpret_cast<const float*>(out.bias), 0};
   }
 
-  template <int RowCount = kStripRows>
-  void multiplyStrip(const Strip& strip, int64_t rows) {
-    if constexpr (RowCount > 1) {
-      if (rows < RowCount) return multiplyStrip<RowCount - 1>(strip, rows);
-    }
-    multiplyPanels<RowCount, PanelVectors>(strip, 0);
-  }
-
-  /// From the column of the given vector to the last, in panels that get narrower at the end.
-  template <int RowCount, int Vectors>
-  void multiplyPanels(const Strip& strip, int64_t vector) {
-    for (; vector + Vectors <= vectors_; vector += Vectors) {
-      multiplyPanel<RowCount, Vectors>(strip, vector * Lanes);
-    }
-    if constexpr (Vectors > 1) multiplyPanels<RowCount, Vectors - 1>(strip, vector);
-  }
-
-  template <int RowCount, int Vectors>
-  [[gnu::always_inline]] static void addOuterProduct(Floats<Lanes> (&sums)[RowCount][Vectors],
-                                                     Rows<const float> lhs, const float* panel,
-                                                     int64_t k) {
-#pragma unroll
-    for (int row = 0; row < RowCount; ++row) {
-#pragma unroll
-      for (int i = 0; i < Vectors; ++i) {
-        sums[row][i] += *lhs.at(row, k) * load<Lanes>(panel + k * kPanelColumns + i * Lanes);
-      }
-    }
-  }
-
-  template <int RowCount, int Vectors>
-  [[gnu::noinline]] void multiplyPanel(const Strip& strip, int64_t column) {
-    const auto [lhs, addend, to, depth] = strip;
-    const float* panel = rhs_.at(0, column);
-#pragma unroll
-    for (int row = 0; row < RowCount; ++row) {
-      __builtin_prefetch(to.at(row, column + Vectors * Lanes - 1));
-    }
-    Floats<Lanes> sums[RowCount][Vectors] = {};
-    int64_t k = 0;
-    if (Lookahead* pending = soonestNeeded()) {
-      Lookahead inRegisters = *pending;
-      int64_t end = std::min(depth / kUnrolled, inRegisters.linesLeft()) * kUnrolled;
-      for (; k < end; k += kUnrolled) {
-        inRegisters.step();
-#pragma unroll
-        for (int i = 0; i < kUnrolled; ++i) addOuterProduct(sums, lhs, panel, k + i);
-      }
-      *pending = inRegisters;
-    }
-#pragma unroll kUnrolled
-    for (; k < depth; ++k) addOuterProduct(sums, lhs, panel, k);
-#pragma unroll
-    for (int row = 0; row < RowCount; ++row) {
-#pragma unroll
-      for (int i = 0; i < Vectors; ++i) {
-        if (addend.data) sums[row][i] += load<Lanes>(addend.at(row, column + i * Lanes));
-        store(to.at(row, column + i * Lanes), sums[row][i]);
-      }
-    }
-  }
-
-  void expect(Lookahead& lookahead, const Input& matrix, Block block) const {
-    if (tile_.looksAhead) lookahead = Lookahead(matrix, block);
-  }
-
-  Lookahead* soonestNeeded() {
-    if (nextOut_.linesLeft() > 0) return &nextOut_;
-    if (nextLhs_.linesLeft() > 0) return &nextLhs_;
-    return nextRhs_.linesLeft() > 0 ? &nextRhs_ : nullptr;
-  }
-
   const Tile& tile_;
   Scratch& scratch_;
   /// In a row of the tile, of which the last may be incomplete.
   int64_t vectors_;
   Panels<kPanelColumns> rhs_;
-  Lookahead nextOut_, nextLhs_, nextRhs_;
+  /// The block that the current strip is in.
+  Words lhs_{};
+  Lookaheads ahead_;
 };
 
 template <int Lanes, int PanelVectors>

@@ -1,5 +1,5 @@
-// Copies a block of an input into scratch, widening it to f32 on the way. See vectors.h for how to
-// include it.
+// Copies a block of an input into scratch, as the 32-bit words that a strip multiplies. See
+// vectors.h for how to include it.
 
 #ifndef STEPC_RUNTIME_CPU_GEMM_PACKING_H_
 #define STEPC_RUNTIME_CPU_GEMM_PACKING_H_
@@ -15,6 +15,24 @@
 namespace stepc::cpu::gemm {
 namespace {
 
+template <typename T>
+struct Rows {
+  T* data;
+  int64_t stride;
+
+  T* at(int64_t row, int64_t column = 0) const { return data + row * stride + column; }
+};
+
+/// A matrix of words in either order.
+struct Words {
+  const float* data;
+  int64_t rowStride, columnStride;
+
+  const float* at(int64_t row, int64_t column) const {
+    return data + row * rowStride + column * columnStride;
+  }
+};
+
 /// A matrix cut into row-major panels of `Width` columns, with room to round both of its extents up
 /// to whole vectors.
 template <int Width>
@@ -27,47 +45,64 @@ struct Panels {
   }
 };
 
-template <int Lanes, int Width, typename T>
-void packRows(const T* from, int64_t stride, int64_t rows, int64_t columns, Panels<Width> to) {
-  for (int64_t row = 0; row < rows; ++row, from += stride) {
+/// Gives up to `count` words from `start` on in a line, which is a row or a column, whichever is
+/// contiguous. The other lanes are zero.
+template <int Lanes, typename T>
+struct WideningReader {
+  Rows<const T> lines;
+
+  [[gnu::always_inline]] Floats<Lanes> operator()(int64_t line, int64_t start,
+                                                  int64_t count) const {
+    return load<Lanes>(lines.at(line, start), count);
+  }
+};
+
+template <int Lanes, int Width, typename Reader>
+void packRows(Reader reader, int64_t rows, int64_t columns, Panels<Width> to) {
+  for (int64_t row = 0; row < rows; ++row) {
     int64_t column = 0;
     for (; column + Width <= columns; column += Width) {
       float* panelRow = to.at(row, column);
 #pragma unroll
-      for (int i = 0; i < Width; i += Lanes) store(panelRow + i, load<Lanes>(from + column + i));
+      for (int i = 0; i < Width; i += Lanes) store(panelRow + i, reader(row, column + i, Lanes));
     }
     for (; column < columns; column += Lanes) {
-      store(to.at(row, column), load<Lanes>(from + column, columns - column));
+      store(to.at(row, column), reader(row, column, columns - column));
     }
   }
 }
 
-/// Transposes one square of vectors, which is zero beyond `rows` and `columns`.
-template <int Lanes, typename T>
-[[gnu::always_inline]] inline void packSquare(const T* from, int64_t stride, int64_t rows,
-                                              int64_t columns, float* to, int64_t toStride) {
+/// Transposes one square of vectors, which is zero beyond the block.
+template <int Lanes, int Width, typename Reader>
+[[gnu::always_inline]] inline void packSquare(Reader reader, Block block, Panels<Width> to) {
   Floats<Lanes> square[Lanes];
 #pragma unroll
-  for (int i = 0; i < Lanes; ++i)
-    square[i] = i < columns ? load<Lanes>(from + i * stride, rows) : 0;
+  for (int i = 0; i < Lanes; ++i) {
+    square[i] = i < block.columns ? reader(block.column + i, block.row, block.rows) : 0;
+  }
   transpose(square);
+  float* corner = to.at(block.row, block.column);
 #pragma unroll
-  for (int i = 0; i < Lanes; ++i) store(to + i * toStride, square[i]);
+  for (int i = 0; i < Lanes; ++i) store(corner + i * to.rowStride, square[i]);
 }
 
-template <int Lanes, int Width, typename T>
-void packColumns(const T* from, int64_t stride, int64_t rows, int64_t columns, Panels<Width> to) {
+template <int Lanes, int Width, typename Reader>
+void packColumns(Reader reader, int64_t rows, int64_t columns, Panels<Width> to) {
   for (int64_t column = 0; column < columns; column += Lanes) {
-    const T* top = from + column * stride;
     int64_t row = 0;
     for (; row + Lanes <= rows && column + Lanes <= columns; row += Lanes) {
-      packSquare<Lanes>(top + row, stride, Lanes, Lanes, to.at(row, column), to.rowStride);
+      packSquare<Lanes>(reader, {row, Lanes, column, Lanes}, to);
     }
     for (; row < rows; row += Lanes) {
-      packSquare<Lanes>(top + row, stride, rows - row, columns - column, to.at(row, column),
-                        to.rowStride);
+      packSquare<Lanes>(reader, {row, rows - row, column, columns - column}, to);
     }
   }
+}
+
+template <int Lanes, int Width, typename Reader>
+void packWords(Reader reader, bool rowMajor, int64_t rows, int64_t columns, Panels<Width> to) {
+  auto* copy = rowMajor ? packRows<Lanes, Width, Reader> : packColumns<Lanes, Width, Reader>;
+  copy(reader, rows, columns, to);
 }
 
 /// Calls `visitor` with a typed pointer to an element.
@@ -80,11 +115,12 @@ void visitElements(const Input& input, int64_t row, int64_t column, const Visito
   });
 }
 
+/// Widens each element to a word.
 template <int Lanes, int Width>
 void pack(const Input& input, Block block, Panels<Width> to) {
   visitElements(input, block.row, block.column, [&]<typename T>(const T* from) {
-    auto* copy = input.rowMajor ? packRows<Lanes, Width, T> : packColumns<Lanes, Width, T>;
-    copy(from, input.leadingDimension, block.rows, block.columns, to);
+    packWords<Lanes>(WideningReader<Lanes, T>{{from, input.leadingDimension}}, input.rowMajor,
+                     block.rows, block.columns, to);
   });
 }
 

@@ -20,6 +20,9 @@ constexpr int kMaxLanes = 16;
 /// A whole number both of strips and of vectors.
 constexpr int kPackedRows = 48;
 
+/// With no more rows, a row-major lhs stays in the second-level cache from one tile to the next.
+constexpr int64_t kFewRows = 128;
+
 /// Limits on a tile, and on the stretch of k that it takes at a time. A strip of lhs then stays in
 /// the first-level cache, while the block of rhs streams from the next two.
 constexpr int64_t kMaxRows = 1056;
@@ -43,6 +46,9 @@ struct alignas(kCacheLineBytes) Scratch {
 struct Block {
   int64_t row, rows, column, columns;
 };
+
+/// Of a product, where k runs along the rows on the left and down the columns on the right.
+enum class Side { kLeft, kRight };
 
 struct Input {
   const std::byte* data;
@@ -83,8 +89,8 @@ struct Tile {
   int64_t rows, columns, depth;
   /// A multiple of kMaxLanes. With the columns in whole panels, at most kMaxBlockElements.
   int64_t blockDepth;
-  /// Whether the product is large enough to gain by prefetching.
-  bool looksAhead;
+  /// Whether the product is too large to be in the caches already, and so gains by prefetching.
+  bool isLarge;
   Input lhs, rhs;
   Output out;
 };
@@ -101,7 +107,7 @@ struct Engine {
   void (*multiply)(const Tile& tile, const Tile* next, Scratch& scratch);
 };
 
-extern const Engine kSse2, kAvx2, kAvx512;
+extern const Engine kSse2, kAvx2, kAvx512, kAvx512Bf16;
 
 }  // namespace stepc::cpu::gemm
 

@@ -6,6 +6,7 @@
 #include "runtime/artifact/matmul.h"
 #include "runtime/artifact/tensors.h"
 #include "runtime/cpu/gemm/tiling.h"
+#include "runtime/cpu/machine.h"
 
 namespace stepc::cpu::gemm {
 namespace {
@@ -16,6 +17,9 @@ using artifact::ElementType;
 /// A core's speed and the cost of starting a tile, roughly, for deciding how many threads to use.
 constexpr double kMultiplicationsPerNanosecond = 40;
 constexpr double kNanosecondsPerTile = 100;
+
+/// Cutting finer than the caches ask evens the threads out, but packs more.
+constexpr int64_t kMaxTilesPerThread = 4;
 
 /// The matrices of a product with fewer elements are likely to be in the caches already.
 constexpr double kCachedElements = 1 << 17;
@@ -84,18 +88,23 @@ class TiledProduct final : public Product {
 TiledProduct::TiledProduct(const artifact::MatmulT& matmul, const Engine& engine, ThreadPool& pool)
     : matmul_(matmul), engine_(engine), pool_(pool) {
   Sizes sizes{*artifact::checkedBytes(1, matmul.batch), matmul.m, matmul.n, matmul.k};
-  int64_t nanoseconds = nanosecondsFor(sizes);
-  tiling_ = chooseTiling(sizes, engine.panelColumns, pool.partsFor(pool.size(), nanoseconds));
-  tiles_ = sizes.batches * tiling_.tiles();
-  parts_ = pool.partsFor(tiles_, nanoseconds);
-
   pattern_.form = matmul.m == 1 ? Form::kRow : matmul.n == 1 ? Form::kColumn : Form::kMatrix;
   pattern_.depth = matmul.k;
-  pattern_.blockDepth = tiling_.blockDepth;
-  pattern_.looksAhead = elementsOf(sizes) > kCachedElements;
+  pattern_.isLarge = elementsOf(sizes) > kCachedElements;
   pattern_.lhs = inputOf(*matmul.lhs, matmul.type, matmul.m, matmul.k);
   pattern_.rhs = inputOf(*matmul.rhs, artifact::rhsType(matmul), matmul.k, matmul.n);
   pattern_.out = outputOf(matmul, engine);
+
+  int64_t nanoseconds = nanosecondsFor(sizes);
+  tiling_ =
+      chooseTiling(sizes, {.panelColumns = engine.panelColumns,
+                           .packsLhs = matmul.type != ElementType::F32 || !pattern_.lhs.rowMajor,
+                           .cacheBytes = secondLevelCacheBytes(),
+                           .threads = pool.partsFor(pool.size(), nanoseconds),
+                           .parts = pool.partsFor(kMaxTilesPerThread * pool.size(), nanoseconds)});
+  pattern_.blockDepth = tiling_.blockDepth;
+  tiles_ = sizes.batches * tiling_.tiles();
+  parts_ = pool.partsFor(tiles_, nanoseconds);
 }
 
 absl::Status TiledProduct::run(const Operands& operands, std::byte* scratch) {

@@ -7,11 +7,20 @@
 namespace stepc::cpu::gemm {
 namespace {
 
-/// Fetching and packing an element takes about as long as this many multiplications.
-constexpr double kPackingCost = 16;
+/// Rows are dealt in fours, not in strips, so that the usual sizes are cut where the kernels before
+/// and after the product cut them.
+constexpr int64_t kRowGranule = 4;
 
-/// So does a row of the result that two cores write to, whose prefetchers take each other's lines.
+// These costs are in multiplications.
+/// Fetching and packing an element, and fetching one that is then read where it is.
+constexpr double kPackingCost = 16, kFetchingCost = 4;
+/// An element of the result that the next kernel will want on another core.
+constexpr double kStrayElementCost = 8;
+/// A row of the result that two cores write to, whose prefetchers take each other's lines.
 constexpr double kSharedRowCost = 2048;
+
+/// Cores are never equally fast, so the others wait for about this much of the last tile.
+constexpr double kStragglingTiles = 0.2;
 
 int64_t ceilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
@@ -21,27 +30,29 @@ Cut coarsestCut(int64_t extent, int64_t granule, int64_t limit) {
   return {extent, granule, ceilDivide(ceilDivide(extent, granule), limit / granule)};
 }
 
-Cut withMoreParts(Cut cut, int64_t more) {
-  cut.parts = std::min(cut.parts + more, granulesOf(cut));
-  return cut;
-}
-
-/// Many rows want a wide block, so that lhs is fetched few times. With few rows the time goes into
-/// fetching rhs, and the next block must fit in the second-level cache beside this one.
-int64_t maxColumnsFor(int64_t rows, int64_t blockDepth) {
-  constexpr int64_t kFewRows = 128;
+/// Many rows want a wide block, so that lhs is fetched few times. With fewer the time goes into
+/// fetching rhs, and the next block must fit in the second-level cache beside this one and lhs.
+int64_t maxColumnsFor(int64_t rows, int64_t blockDepth, const Conditions& conditions) {
   // One row needs no block.
   if (rows == 1) return kMaxColumns;
-  return std::min(kMaxColumns, kMaxBlockElements / (rows <= kFewRows ? 4 : 1) / blockDepth);
+  int64_t elements = kMaxBlockElements;
+  if (rows <= (conditions.packsLhs ? kFewRows : 2 * kFewRows)) {
+    elements = std::min<int64_t>(elements, conditions.cacheBytes / 4 / sizeof(float));
+  }
+  return std::clamp<int64_t>(elements / blockDepth, conditions.panelColumns, kMaxColumns);
 }
 
-/// The busiest thread's time, in multiplications for each step along k.
-double costOf(const Tiling& tiling, const Sizes& sizes, int threads) {
+/// The busiest thread's time, for each step along k.
+double costOf(const Tiling& tiling, const Sizes& sizes, const Conditions& conditions) {
   auto rows = static_cast<double>(tiling.rows.largestPart());
   auto columns = static_cast<double>(tiling.columns.largestPart());
-  int64_t turns = ceilDivide(sizes.batches * tiling.tiles(), threads);
-  double sharing = tiling.columns.parts > 1 ? kSharedRowCost * rows / sizes.k : 0;
-  return turns * (rows * columns + kPackingCost * (rows + columns) + sharing);
+  double tile = rows * columns + kPackingCost * columns +
+                (conditions.packsLhs ? kPackingCost : kFetchingCost) * rows;
+  if (tiling.columns.parts > 1 && sizes.batches * tiling.rows.parts % conditions.threads != 0) {
+    tile += rows * (kSharedRowCost + kStrayElementCost * columns) / sizes.k;
+  }
+  int64_t turns = ceilDivide(sizes.batches * tiling.tiles(), conditions.threads);
+  return tile * (turns + (conditions.parts > conditions.threads ? kStragglingTiles : 0));
 }
 
 }  // namespace
@@ -54,18 +65,25 @@ int64_t Cut::largestPart() const {
   return std::min(extent, ceilDivide(granulesOf(*this), parts) * granule);
 }
 
-Tiling chooseTiling(const Sizes& sizes, int panelColumns, int threads) {
+Tiling chooseTiling(const Sizes& sizes, const Conditions& conditions) {
   int64_t blocks = ceilDivide(sizes.k, kMaxBlockDepth);
   int64_t blockDepth = ceilDivide(sizes.k, blocks * kMaxLanes) * kMaxLanes;
-  int64_t maxColumns = maxColumnsFor(sizes.m, blockDepth);
-  const Tiling coarsest{coarsestCut(sizes.m, kStripRows, kMaxRows),
-                        coarsestCut(sizes.n, panelColumns, maxColumns), blockDepth};
-  Tiling best = coarsest;
-  for (int moreRows = 0; moreRows < threads; ++moreRows) {
-    for (int moreColumns = 0; (moreRows + 1) * (moreColumns + 1) <= threads; ++moreColumns) {
-      Tiling finer{withMoreParts(coarsest.rows, moreRows),
-                   withMoreParts(coarsest.columns, moreColumns), blockDepth};
-      if (costOf(finer, sizes, threads) < costOf(best, sizes, threads)) best = finer;
+  int64_t maxColumns = maxColumnsFor(sizes.m, blockDepth, conditions);
+  const Cut rows = coarsestCut(sizes.m, kRowGranule, kMaxRows);
+  const Cut columns = coarsestCut(sizes.n, conditions.panelColumns, maxColumns);
+  Tiling best{rows, columns, blockDepth};
+  double leastCost = costOf(best, sizes, conditions);
+  for (int moreRows = 0; moreRows < conditions.parts; ++moreRows) {
+    for (int moreColumns = 0; (moreRows + 1) * (moreColumns + 1) <= conditions.parts;
+         ++moreColumns) {
+      Tiling finer{rows, columns, blockDepth};
+      finer.rows.parts += moreRows;
+      finer.columns.parts += moreColumns;
+      if (finer.rows.parts > granulesOf(rows) || finer.columns.parts > granulesOf(columns)) break;
+      if (double cost = costOf(finer, sizes, conditions); cost < leastCost) {
+        best = finer;
+        leastCost = cost;
+      }
     }
   }
   return best;

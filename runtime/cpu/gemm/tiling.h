@@ -29,7 +29,19 @@ struct Sizes {
   int64_t batches, m, n, k;
 };
 
-Tiling chooseTiling(const Sizes& sizes, int panelColumns, int threads);
+/// What a tiling must suit.
+struct Conditions {
+  int panelColumns;
+  /// Whether each tile copies its rows of lhs, and does not read them where they are.
+  bool packsLhs;
+  /// Of a core's second-level cache.
+  int64_t cacheBytes;
+  int threads;
+  /// Into how many parts the pool would cut the work. Parts beyond `threads` can change hands.
+  int parts;
+};
+
+Tiling chooseTiling(const Sizes& sizes, const Conditions& conditions);
 
 }  // namespace stepc::cpu::gemm
 
