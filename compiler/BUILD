@@ -19,11 +19,13 @@ mlir_cc_library(
         "command_writer.cc",
         "command_writer.h",
         "compiler.cc",
+        "own_image.cc",
         "session.cc",
         "source_positions.cc",
     ],
     hdrs = [
         "compiler.h",
+        "own_image.h",
         "session.h",
         "source_positions.h",
     ],

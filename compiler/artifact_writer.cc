@@ -123,8 +123,9 @@ LogicalResult verifyConstantsFit(ModuleOp module) {
   return failure(walked.wasInterrupted());
 }
 
-FailureOr<KernelNumbers> writeCpuCode(ModuleOp module, artifact::ArtifactT& artifact) {
-  codegen::CpuTarget target = codegen::CpuTarget::host();
+FailureOr<KernelNumbers> writeCpuCode(ModuleOp module, StringRef level,
+                                      artifact::ArtifactT& artifact) {
+  codegen::CpuTarget target = codegen::CpuTarget::ofLevel(level);
   FailureOr<codegen::CpuCode> code = codegen::generateCpuCode(module, target);
   if (failed(code)) return failure();
   artifact.target->name = "cpu";
@@ -167,8 +168,8 @@ LogicalResult writeArtifact(ArrayRef<exec::ProgramOp> stages, const PipelineOpti
   if (failed(verifyConstantsFit(module))) return failure();
   bool isCuda = options.sm != 0;
   artifact.target = std::make_unique<artifact::TargetT>();
-  FailureOr<KernelNumbers> kernels =
-      isCuda ? writePtx(module, options.sm, artifact) : writeCpuCode(module, artifact);
+  FailureOr<KernelNumbers> kernels = isCuda ? writePtx(module, options.sm, artifact)
+                                            : writeCpuCode(module, options.cpuLevel, artifact);
   if (failed(kernels)) return failure();
   writeSignature(stages.front(), artifact);
   writeStates(stages, artifact);

@@ -1,7 +1,10 @@
+#include <malloc.h>
+
 #include <exception>
 
 #include "compiler/compiler.h"
 #include "compiler/include/stepc/compiler.h"
+#include "compiler/own_image.h"
 
 static_assert(static_cast<int>(stepc::Severity::Remark) == STEPC_REMARK &&
               static_cast<int>(stepc::Severity::Warning) == STEPC_WARNING &&
@@ -56,7 +59,12 @@ stepc_compiler* stepc_compiler_create(stepc_diagnostic_handler handler, void* us
   return new stepc_compiler{forward, {}};
 }
 
-void stepc_compiler_destroy(stepc_compiler* compiler) { delete compiler; }
+void stepc_compiler_destroy(stepc_compiler* compiler) {
+  delete compiler;
+  // Training comes next, and its peak should not stand on what compiling left.
+  malloc_trim(0);
+  stepc::releaseReadOnlyPages();
+}
 
 int32_t stepc_compiler_set_option(stepc_compiler* compiler, const char* name, const char* value) {
   if (compiler == nullptr || name == nullptr || value == nullptr) {

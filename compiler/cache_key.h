@@ -14,7 +14,7 @@ namespace stepc {
 /// A hash of the program without its locations, and of the options.
 std::string digestOf(mlir::ModuleOp module, const PipelineOptions& options);
 
-/// A hash of that digest, the compiler's own build and, if it is the target, the host's processor.
+/// A hash of that digest, the compiler's own build and, for a CPU, what the code may use of it.
 /// There is none if the compiler was linked without a build id.
 std::optional<std::string> cacheKey(const std::string& digest, const PipelineOptions& options);
 

@@ -40,8 +40,12 @@ void initializeBackEnd() {
   });
 }
 
+bool isKnown(llvm::StringRef processor) {
+  return llvm::X86::parseArchX86(processor, /*Only64Bit=*/true) != llvm::X86::CK_None;
+}
+
 llvm::LogicalResult verifyTarget(const CpuTarget& target, mlir::Location location) {
-  if (llvm::X86::parseTuneCPU(target.processor, /*Only64Bit=*/true) == llvm::X86::CK_None) {
+  if (!isKnown(target.processor)) {
     return mlir::emitError(location) << "unknown processor '" << target.processor << "'";
   }
   for (const std::string& feature : target.features) {
@@ -96,12 +100,21 @@ llvm::FailureOr<std::string> compileObject(mlir::ModuleOp module, const CpuTarge
 
 CpuTarget CpuTarget::host() {
   CpuTarget target{llvm::sys::getHostCPUName().str(), {}};
-  if (llvm::X86::parseTuneCPU(target.processor, /*Only64Bit=*/true) == llvm::X86::CK_None) {
-    target.processor = "x86-64";
-  }
+  if (!isKnown(target.processor)) target.processor = "x86-64";
   llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
   for (llvm::StringRef feature : kFeatures) {
     if (present.lookup(feature)) target.features.push_back(feature.str());
+  }
+  return target;
+}
+
+CpuTarget CpuTarget::ofLevel(llvm::StringRef level) {
+  if (level.empty()) return host();
+  CpuTarget target{level.str(), {}};
+  llvm::SmallVector<llvm::StringRef> present;
+  if (isKnown(level)) llvm::X86::getFeaturesForCPU(level, present);
+  for (llvm::StringRef feature : kFeatures) {
+    if (llvm::is_contained(present, feature)) target.features.push_back(feature.str());
   }
   return target;
 }

@@ -19,6 +19,8 @@ struct CpuTarget {
   std::vector<std::string> features;
 
   static CpuTarget host();
+  /// A level of x86-64, such as "x86-64-v3", or the host if the name is empty.
+  static CpuTarget ofLevel(llvm::StringRef level);
   bool has(llvm::StringRef feature) const;
 };
 
