@@ -1,6 +1,9 @@
 #include "compiler/session.h"
 
+#include <cstdlib>
+
 #include "compiler/source_positions.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 #include "mlir/Parser/Parser.h"
@@ -12,6 +15,26 @@ namespace stepc {
 using namespace mlir;
 
 namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A model has few distinct kernels, and each thread holds a back end and a heap of its own.
+constexpr unsigned kMostThreads = 8;
+
+llvm::ThreadPoolStrategy boundedThreads() {
+  return {kMostThreads, /*UseHyperThreads=*/true, /*Limit=*/true};
+}
+
+/// The process's peak resident memory, without the pages of files such as the compiler's own code.
+int64_t peakDataBytes() {
+  auto status = llvm::MemoryBuffer::getFileAsStream("/proc/self/status");
+  auto bytes = [&](StringRef field) {
+    StringRef value = status ? (*status)->getBuffer().split(field).second.ltrim() : "";
+    int64_t kib = 0;
+    return value.consumeInteger(10, kib) ? 0 : kib * 1024;
+  };
+  return bytes("VmHWM:") - bytes("RssFile:");
+}
 
 Severity severityOf(const Diagnostic& diagnostic) {
   if (diagnostic.getSeverity() == DiagnosticSeverity::Error) return Severity::Error;
@@ -25,13 +48,28 @@ std::string withPosition(StringRef position, const Twine& message) {
 
 }  // namespace
 
-Session::Session(DiagnosticHandler handler) : handler_(std::move(handler)) {
+Session::Session(DiagnosticHandler handler)
+    : handler_(std::move(handler)), threads_(boundedThreads()) {
+  if (!StringRef(std::getenv("STEPC_COMPILE_COSTS")).empty())
+    meter_ = Meter{Clock::now(), peakDataBytes()};
   DialectRegistry registry;
   registerDialects(registry);
   context_.appendDialectRegistry(registry);
   context_.loadAllAvailableDialects();
   context_.printOpOnDiagnostic(false);
   context_.getDiagEngine().registerHandler([this](Diagnostic& diagnostic) { receive(diagnostic); });
+}
+
+Session::~Session() { endPhase("finish"); }
+
+void Session::endPhase(StringRef name) {
+  if (!meter_) return;
+  std::chrono::duration<double, std::milli> time = Clock::now() - meter_->phaseStart;
+  double mib = static_cast<double>(peakDataBytes() - meter_->bytesAtStart) / (1 << 20);
+  report(Severity::Remark, "",
+         llvm::formatv("{0} took {1:f3} ms, with a peak so far of {2:f2} MiB", name, time.count(),
+                       mib));
+  meter_->phaseStart = Clock::now();
 }
 
 void Session::receive(Diagnostic& diagnostic) {
@@ -61,6 +99,7 @@ LogicalResult Session::parse(Source source) {
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(source.text, source.name),
                              SMLoc());
   module_ = parseSourceFile<ModuleOp>(sources, ParserConfig(&context_));
+  endPhase("parse");
   return success(static_cast<bool>(module_));
 }
 
@@ -73,9 +112,12 @@ LogicalResult Session::runPipeline(const PipelineOptions& options,
     PassManager manager(&context_);
     manager.addPass(std::move(stage.pass));
     if (failed(manager.run(*module_))) return failure();
-    if (Next next = after(name, stage.purpose); next != Next::Continue)
-      return success(next == Next::Stop);
+    Next next = after(name, stage.purpose);
+    endPhase(name);
+    if (next != Next::Continue) return success(next == Next::Stop);
   }
+  // Only code generation is parallel. Until now the context has done without its locks.
+  if (!context_.isMultithreadingEnabled()) context_.setThreadPool(threads_);
   return success();
 }
 

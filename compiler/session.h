@@ -3,10 +3,14 @@
 #ifndef STEPC_COMPILER_SESSION_H_
 #define STEPC_COMPILER_SESSION_H_
 
+#include <chrono>
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "llvm/Support/ThreadPool.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "passes/pipeline.h"
@@ -35,7 +39,9 @@ class Session {
 
   enum class Next { Continue, Stop, Fail };
 
+  /// With STEPC_COMPILE_COSTS set, it remarks on the time and memory of each phase as that ends.
   explicit Session(DiagnosticHandler handler);
+  ~Session();
 
   llvm::LogicalResult parse(Source source);
   mlir::ModuleOp module() const { return *module_; }
@@ -52,10 +58,18 @@ class Session {
   const std::vector<Notice>& notices() const { return notices_; }
 
  private:
+  struct Meter {
+    std::chrono::steady_clock::time_point phaseStart;
+    int64_t bytesAtStart;
+  };
+
   void receive(mlir::Diagnostic& diagnostic);
+  void endPhase(llvm::StringRef name);
 
   DiagnosticHandler handler_;
-  mlir::MLIRContext context_;
+  std::optional<Meter> meter_;
+  llvm::DefaultThreadPool threads_;
+  mlir::MLIRContext context_{mlir::MLIRContext::Threading::DISABLED};
   mlir::OwningOpRef<mlir::ModuleOp> module_;
   std::vector<Notice> notices_;
 };
