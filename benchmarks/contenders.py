@@ -1,29 +1,27 @@
 """The ways to train a workload. Each gets a model of its own, and AdamW at 1e-3."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 import models
-import stepc
 from timing import TrainStep
 
+if TYPE_CHECKING:
+    import stepc
 
-def _adamw(model: nn.Module) -> torch.optim.Optimizer:
+
+def adamw(model: nn.Module) -> torch.optim.Optimizer:
     return torch.optim.AdamW(model.parameters(), lr=1e-3, fused=True)
 
 
-def eager(workload: str, *, ddp: bool = False, autocast: bool = False) -> TrainStep:
-    model, _ = models.build(workload)
-    optimizer = _adamw(model)
-    forward = DistributedDataParallel(model) if ddp else model
-
+def torch_step(forward: Callable[..., Tensor], optimizer: torch.optim.Optimizer) -> TrainStep:
     def step(tokens: Tensor, labels: Tensor) -> Tensor:
         optimizer.zero_grad()
-        with torch.autocast("cpu", torch.bfloat16, enabled=autocast):
-            loss: Tensor = forward(tokens, labels)
+        loss = forward(tokens, labels)
         loss.backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         return loss.detach()
@@ -31,6 +29,16 @@ def eager(workload: str, *, ddp: bool = False, autocast: bool = False) -> TrainS
     return step
 
 
-def compiled(workload: str, **options: Any) -> stepc.Step:
+def eager(workload: str, *, ddp: bool = False, autocast: bool = False) -> TrainStep:
+    model, _ = models.build(workload)
+    forward: Callable[..., Tensor] = DistributedDataParallel(model) if ddp else model
+    if autocast:
+        forward = torch.autocast("cpu", torch.bfloat16)(forward)
+    return torch_step(forward, adamw(model))
+
+
+def compiled(workload: str, **options: Any) -> "stepc.Step":
+    import stepc  # A peer's process does without it.
+
     model, batch = models.build(workload)
-    return stepc.compile(model, _adamw(model), batch(0), **options)
+    return stepc.compile(model, adamw(model), batch(0), **options)

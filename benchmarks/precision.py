@@ -75,4 +75,4 @@ def _table(workload: str, batch: Callable[[int], Batch]) -> str:
 
 
 def measure() -> str:
-    return "\n\n".join(_table(workload, models.build(workload)[1]) for workload in SCHEDULES)
+    return "\n\n".join(_table(workload, models.batches(workload)) for workload in SCHEDULES)

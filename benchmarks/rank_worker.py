@@ -8,12 +8,11 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from safetensors.torch import save_file
 
 import contenders
 import models
-import stepc
-from timing import Batch, TrainStep, interleave, require_same_losses
+import stepc_run
+from timing import CHECKED_STEPS, Batch, TrainStep, interleave_on_ranks, require_same_losses
 
 ALONE = "alone"
 DDP = "ddp"
@@ -43,15 +42,6 @@ class Figures:
     report: dict[str, Any]
 
 
-def _save_for_stepc_run(plan: Plan, step: stepc.Step, steps: int) -> None:
-    _, batch = models.build(plan.workload)
-    batches = [batch(i) for i in range(steps * dist.get_world_size())]
-    tokens, labels = (torch.cat(parts) for parts in zip(*batches, strict=True))
-    step.save(Path(plan.folder, "step.stepc"))
-    save_file(step.state_dict(), Path(plan.folder, "state.safetensors"))
-    save_file({"tokens": tokens, "labels": labels}, Path(plan.folder, "data.safetensors"))
-
-
 def main(plan: Plan) -> None:
     torch.set_num_threads(1)
     # Made before there is a process group, so it does not communicate.
@@ -59,19 +49,16 @@ def main(plan: Plan) -> None:
     dist.init_process_group("gloo")
     rank, ranks = dist.get_rank(), dist.get_world_size()
     ours = {name: contenders.compiled(plan.workload, **kw) for name, kw in plan.variants.items()}
+    batch = models.batches(plan.workload)
     if rank == 0:
-        _save_for_stepc_run(plan, next(iter(ours.values())), steps=10)
+        batches = [batch(i) for i in range(CHECKED_STEPS * ranks)]
+        stepc_run.save(next(iter(ours.values())), batches, Path(plan.folder))
     steps: dict[str, TrainStep] = {DDP: contenders.eager(plan.workload, ddp=True), **ours}
-    batch = models.build(plan.workload)[1]
 
     def share(i: int) -> Batch:
         return batch(i * ranks + rank)
 
-    timings = interleave({**steps, ALONE: alone}, share, plan.rounds, before_each=dist.barrier)
-    for timing in timings.values():
-        slowest = torch.tensor(timing.seconds)
-        dist.all_reduce(slowest, dist.ReduceOp.MAX)
-        timing.seconds = slowest.tolist()
+    timings = interleave_on_ranks({**steps, ALONE: alone}, share, plan.rounds)
     # DDP's loss is the rank's own.
     summed = torch.tensor(timings[DDP].losses)
     dist.all_reduce(summed)

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+import torch
+import torch.distributed as dist
 from torch import Tensor
 
 Batch = tuple[Tensor, Tensor]
@@ -55,6 +57,18 @@ def interleave(
                 loss = step(*inputs)
                 timings[name].seconds.append(time.perf_counter() - start)
                 timings[name].losses.append(loss.item())
+    return timings
+
+
+def interleave_on_ranks(
+    steps: Mapping[str, TrainStep], batch: Callable[[int], Batch], rounds: int
+) -> dict[str, Timing]:
+    """The ranks start each step together, and its time is the slowest one's."""
+    timings = interleave(steps, batch, rounds, before_each=dist.barrier)
+    for timing in timings.values():
+        slowest = torch.tensor(timing.seconds)
+        dist.all_reduce(slowest, dist.ReduceOp.MAX)
+        timing.seconds = slowest.tolist()
     return timings
 
 

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import tempfile
 
+import stepc_run
 from rank_worker import ALONE, DDP, Plan
 from tables import ms, table
 from timing import WARM_UP_STEPS, require_same_losses
@@ -13,11 +14,15 @@ from timing import WARM_UP_STEPS, require_same_losses
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 
 
+def torchrun(script: list[str]) -> None:
+    launcher = ["torchrun", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    subprocess.run([*launcher, *script], env=os.environ | ONE_THREAD, check=True)
+
+
 def _run_under_mpi(folder: str) -> tuple[float, list[float]]:
     """The median milliseconds, and the losses, from stepc-run's line for each step."""
-    files = ["step.stepc", "--state", "state.safetensors", "--data", "data.safetensors"]
     output = subprocess.run(
-        ["mpiexec", "-n", "2", "stepc-run", *files],
+        ["mpiexec", "-n", "2", *stepc_run.COMMAND],
         cwd=folder,
         env=os.environ | ONE_THREAD,
         check=True,
@@ -33,8 +38,7 @@ def _run_under_mpi(folder: str) -> tuple[float, list[float]]:
 def measure() -> str:
     with tempfile.TemporaryDirectory() as folder:
         plan = Plan("gpt-wide", rounds=15, variants={"stepc": {}}, folder=folder)
-        torchrun = ["torchrun", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
-        subprocess.run([*torchrun, *plan.command()], env=os.environ | ONE_THREAD, check=True)
+        torchrun(plan.command())
         figures = plan.figures()
         mpi, losses = _run_under_mpi(folder)
     require_same_losses({DDP: figures[DDP].losses, "MPI": losses})
