@@ -7,16 +7,26 @@ from stepc.precision import AMP, FP8
 from stepc.profile import Profile
 
 if TYPE_CHECKING:
-    from stepc.torch import Step, compile
+    from stepc.torch import Position, Step, compile, position
 else:
 
     def __getattr__(name: str) -> object:
         """PyTorch is imported on first use, so that other frameworks can do without it."""
-        if name not in ("Step", "compile"):
+        if name not in ("Position", "Step", "compile", "position"):
             raise AttributeError(f"module 'stepc' has no attribute {name!r}")
         import stepc.torch
 
         return getattr(stepc.torch, name)
 
 
-__all__ = ["AMP", "FP8", "Error", "Profile", "Step", "StepWarning", "compile"]
+__all__ = [
+    "AMP",
+    "FP8",
+    "Error",
+    "Position",
+    "Profile",
+    "Step",
+    "StepWarning",
+    "compile",
+    "position",
+]

@@ -3,8 +3,6 @@
 import os
 import sys
 import time
-import traceback
-import warnings
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import pytest
 import torch
 import torch.distributed as dist
 from fp8_support import scaling_states, train_small_gpt
+from scenarios import of_every_rank, run_scenarios, share, write_outcome
 from simulated_gpu import SimulatedGpu, controls
 from split_losses import LOSSES, several_terms, uneven_batch
 from support import (
@@ -26,16 +25,6 @@ from support import (
 import models
 import stepc
 from stepc.torch import devices
-
-
-def share(batch):
-    return tuple(tensor.chunk(dist.get_world_size())[dist.get_rank()] for tensor in batch)
-
-
-def of_every_rank(value):
-    values = [None] * dist.get_world_size()
-    dist.all_gather_object(values, value)
-    return values
 
 
 def matches(loss_fn, **options):
@@ -158,7 +147,7 @@ def dead_rank():
         with pytest.raises(stepc.Error, match="allreduce"):
             step(*batch)
     else:
-        write_outcome("dead_rank", "passed")
+        write_outcome(Path(sys.argv[1]), "dead_rank", "passed")
         os._exit(0)
 
 
@@ -187,22 +176,5 @@ SCENARIOS = {
 }
 
 
-def write_outcome(name, outcome):
-    (Path(sys.argv[1]) / f"{name}.{os.environ['RANK']}").write_text(outcome)
-
-
-def main():
-    warnings.simplefilter("error", stepc.StepWarning)
-    store = dist.FileStore(f"{sys.argv[1]}/ranks", 2)
-    dist.init_process_group("gloo", store=store, rank=int(os.environ["RANK"]), world_size=2)
-    for name, scenario in SCENARIOS.items():
-        torch.manual_seed(0)
-        try:
-            scenario()
-            write_outcome(name, "passed")
-        except (Exception, pytest.fail.Exception):
-            write_outcome(name, traceback.format_exc())
-
-
 if __name__ == "__main__":
-    main()
+    run_scenarios(SCENARIOS, Path(sys.argv[1]), int(os.environ["RANK"]), 2)

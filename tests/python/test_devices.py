@@ -1,11 +1,13 @@
 """What the front end does for a model on a GPU, as far as a machine without one can show it."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 from support import Classifier, adamw, classifier_batch
 
 import stepc
-from stepc.torch.devices import target_for
+from stepc.torch.devices import device_at, place_of, target_for
 
 
 def test_code_that_names_a_gpu_gives_the_same_program():
@@ -34,9 +36,15 @@ def test_the_default_device_does_not_reach_the_trace():
 
 
 def test_a_model_on_another_kind_of_device_is_refused():
-    model = Classifier().to("meta")
-    with pytest.raises(stepc.Error, match="on meta, which is neither the CPU nor an NVIDIA GPU"):
-        stepc.compile(model, adamw(model), classifier_batch(0))
+    with pytest.raises(stepc.Error, match="on mps, which is neither the CPU nor an NVIDIA GPU"):
+        device_at(torch.device("mps"))
+
+
+def test_the_step_runs_on_the_gpu_that_has_any_parameter_or_else_the_batch():
+    cpu, meta = torch.empty(1), torch.empty(1, device="meta")
+    gpu = SimpleNamespace(device=torch.device("cuda:1"), is_meta=False)
+    assert place_of([meta, cpu, gpu], [cpu]) == place_of([meta], [cpu, gpu]) == gpu.device
+    assert place_of([meta, cpu], [gpu]) == place_of([meta], []) == cpu.device
 
 
 def test_a_gpu_gets_the_latest_target_that_it_can_run():

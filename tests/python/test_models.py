@@ -8,6 +8,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 import transformers
+from hugging_face import gpt2, padded_batch
 from support import adamw, assert_matches_eager
 from torch import nn
 
@@ -45,20 +46,6 @@ def test_no_gradient_is_copied_on_two_ranks(name, accumulate, tmp_path):
     assert report["bucket_copy_bytes"] == 0
     # The experts' outputs are stacked along their last axis, which a product cannot write.
     assert report["copy_bytes"] == 0 or models.SHAPES[name].experts
-
-
-def padded_batch(i):
-    tokens = torch.randint(1, 50, (4, 12), generator=torch.Generator().manual_seed(i))
-    mask = torch.arange(12) < torch.tensor([[12], [7], [3 + i % 5], [10]])
-    labels = tokens.masked_fill(~mask, -100)
-    return {"input_ids": tokens * mask, "attention_mask": mask.long(), "labels": labels}
-
-
-def gpt2(dropout, **options):
-    rates = dict.fromkeys(("resid_pdrop", "embd_pdrop", "attn_pdrop"), dropout)
-    sizes = {"n_layer": 2, "n_embd": 32, "n_head": 4, "vocab_size": 50, "n_positions": 16}
-    config = transformers.GPT2Config(bos_token_id=0, eos_token_id=0, **sizes, **rates, **options)
-    return transformers.GPT2LMHeadModel(config)
 
 
 SIZES = {

@@ -95,7 +95,7 @@ def test_follows_replaced_state(name):
 def test_a_scheduler_needs_no_other_program(name, monkeypatch):
     pair = Pair(OPTIMIZERS[name])
     schedulers = [lr_scheduler.OneCycleLR(o, 0.1, total_steps=12) for o in pair.optimizers]
-    monkeypatch.setattr("stepc.torch.step.write_program", None)
+    monkeypatch.setattr("stepc.torch.variants.write_program", None)
     for _ in range(10):
         pair.train(1)
         for scheduler in schedulers:

@@ -131,7 +131,15 @@ def test_each_of_several_indices_is_checked():
         ({"amp": stepc.AMP("fp16", init_scale=0)}, "amp-init-scale"),
         ({"fp8": "e4m3"}, "fp8 must be True or a stepc.FP8"),
         ({"fp8": stepc.FP8(history=0)}, "fp8-history"),
-        ({"stages": 2, "shard_optimizer": True}, "does not support stages or shard_optimizer"),
+        ({"stages": 2}, "2 stages need a multiple of 2 ranks, not 1; start them with torchrun"),
+        ({"stages": 0}, "stages must be a positive integer"),
+        ({"stages": ["tail"]}, "submodules of the model, and 'tail' is not one"),
+        ({"stages": [torch.nn.ReLU()]}, "the ReLU in it is not one"),
+        ({"stages": ["head", "head"]}, "lists 'head' twice"),
+        ({"schedule": "zigzag"}, "1f1b or f-then-b, not 'zigzag'"),
+        ({"shard_optimizer": 2}, "shard_optimizer must be True or False"),
+        ({"target": "sm_90"}, "target is for a model on the CPU"),
+        ({"accumulate": 16}, r"'tokens' has fewer rows \(12\) than accumulate=16 micro-batches"),
         ({"accumulate": 5}, "input 'tokens' has 12 rows, which accumulate=5 does not divide"),
         ({"accumulate": 0}, "accumulate must be a positive integer"),
         ({"clip_grad_norm": -1}, "clip_grad_norm must be a positive number"),
@@ -203,6 +211,44 @@ def test_the_steps_own_state_dict(make_optimizer, steps_before):
         step.load_state_dict(saved | {"head.bias": torch.zeros(4)})
     step.load_state_dict(saved)
     assert_same_bits(([step(TOKENS, LABELS) for _ in range(2)], step.state_dict()), expected)
+
+
+def test_a_model_on_the_meta_device_gets_its_values_from_a_state_dict():
+    _, _, source = compiled()
+    source(TOKENS, LABELS)
+    saved = source.state_dict()
+    with torch.device("meta"):
+        model = Classifier()
+    weight = model.head.weight
+    step = stepc.compile(model, adamw(model), (TOKENS, LABELS))
+    for use in (step.state_dict, lambda: step(TOKENS, LABELS)):
+        with pytest.raises(stepc.Error, match=r"'table.weight' is on the meta device; give it"):
+            use()
+    with pytest.raises(stepc.Error, match="so it has no values"):
+        step.load_state_dict(model.state_dict(), strict=False)
+    step.load_state_dict(saved)
+    assert model.head.weight is weight and weight.is_cpu and weight.requires_grad
+    assert_same_bits(step(TOKENS, LABELS), source(TOKENS, LABELS))
+    assert_same_bits(step.state_dict(), source.state_dict())
+
+
+def test_pytorchs_threads_are_left_asleep():
+    """They would spin on the step's cores. OpenMP makes its threads when it first needs them."""
+    script = """
+import os, torch, stepc
+torch.set_num_threads(1)
+model, x = torch.nn.Linear(300, 300), torch.randn(300, 300).t()
+model.weight.data = model.weight.data.t()
+optimizer = torch.optim.AdamW(model.parameters())
+torch.set_num_threads(2)
+step = stepc.compile(model, optimizer, (x,), lambda model, x: model(x).square().mean())
+step(x), step(x)
+threads = len(os.listdir("/proc/self/task"))
+assert torch.get_num_threads() == 2
+x.clone()
+assert len(os.listdir("/proc/self/task")) == threads + 1
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_stepc_run_gives_the_same_bits(tmp_path, monkeypatch):

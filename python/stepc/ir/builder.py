@@ -6,7 +6,7 @@ import functools
 import hashlib
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -127,7 +127,17 @@ def _loc(location: Location) -> str:
 
 # Mixed precision takes whatever type reaches these ops, so they need no marks.
 _UNMARKED = frozenset(
-    {"batched", "broadcast", "cast", "reshape", "slice", "split", "stop_gradient", "transpose"}
+    {
+        "batched",
+        "broadcast",
+        "cast",
+        "next_stage",
+        "reshape",
+        "slice",
+        "split",
+        "stop_gradient",
+        "transpose",
+    }
 )
 
 
@@ -218,11 +228,17 @@ class Builder:
         self._body.append((f"  {assignment}train.{text}{marks} : {types}", self.location))
         return values
 
-    def text(self) -> str:
-        return "".join(f"{line}{_loc(at) if at else ''}\n" for line, at in self._lines())
+    def text(self, held_by: Mapping[str, Sequence[int]]) -> str:
+        """`held_by` pins the states that it names to stages."""
+        lines = self._lines()
+        for index, name in enumerate(self._states):
+            if stages := held_by.get(name):
+                line, at = lines[index]
+                lines[index] = (f"{line} {{held_by = array<i64: {names(stages)}>}}", at)
+        return "".join(f"{line}{_loc(at) if at else ''}\n" for line, at in lines)
 
     def digest(self) -> str:
-        """Identifies the program, wherever its source lies."""
+        """Identifies the program, wherever its source lies and its states are held."""
         return hashlib.sha256("\n".join(line for line, _ in self._lines()).encode()).hexdigest()
 
     def _lines(self) -> list[tuple[str, Location | None]]:

@@ -199,5 +199,9 @@ def dropout(x: Value, probability: float, key: Value) -> Value:
     return _op(f"dropout {x} probability {_number(probability)} key {key}", [x, key], x.shape)
 
 
+def next_stage(x: Value) -> Value:
+    return _same_type(f"next_stage {x}", x)
+
+
 def batched(x: Value, axis: int, mixed: bool = False) -> Value:
     return _same_type(f"batched {x} axis {axis}{' mixed' if mixed else ''}", x)

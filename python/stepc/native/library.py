@@ -8,7 +8,7 @@ from typing import Any
 
 from stepc.errors import Error
 
-_API_VERSIONS = {"compiler": 1, "runtime": 2}
+_API_VERSIONS = {"compiler": 1, "runtime": 3}
 
 
 def find(part: str) -> Path:

@@ -12,7 +12,7 @@ from stepc.errors import Error
 from stepc.native.library import load
 from stepc.profile import Profile
 
-ALLREDUCE, BROADCAST = range(2)
+ALLREDUCE, BROADCAST, SEND, RECEIVE = range(4)
 
 
 class Collective(ctypes.Structure):
@@ -27,6 +27,8 @@ class Collective(ctypes.Structure):
         ("ticket", c_int32),
         ("buffer", c_void_p),
         ("count", c_int64),
+        ("peer", c_int32),
+        ("tag", c_int32),
     )
 
 
@@ -99,6 +101,7 @@ def _library() -> ctypes.CDLL:
             "stepc_executor_destroy": [None, handle],
             "stepc_executor_bind_state": [error, handle, *buffers],
             "stepc_executor_broadcast_state": [error, handle],
+            "stepc_executor_gather_state": [error, handle, c_size_t, _Buffer],
             "stepc_executor_run": [error, handle, *buffers, *buffers],
             "stepc_executor_synchronize": [error, handle],
             "stepc_executor_poll": [error, handle],
@@ -275,6 +278,10 @@ class Executor:
 
     def broadcast_state(self) -> None:
         _check(_library().stepc_executor_broadcast_state(self._handle), self._communicator)
+
+    def gather_state(self, index: int, address: int, nbytes: int) -> None:
+        gather = _library().stepc_executor_gather_state
+        _check(gather(self._handle, index, _Buffer(address, nbytes)), self._communicator)
 
     def run(self, inputs: Buffers, results: Buffers) -> None:
         error = self._run(self._handle, inputs.words, inputs.count, results.words, results.count)

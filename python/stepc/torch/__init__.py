@@ -1,5 +1,7 @@
 """The PyTorch front end."""
 
-from stepc.torch.step import Step, compile
+from stepc.torch.entry import compile
+from stepc.torch.mesh import Position, position
+from stepc.torch.step import Step
 
-__all__ = ["Step", "compile"]
+__all__ = ["Position", "Step", "compile", "position"]

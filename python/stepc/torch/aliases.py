@@ -42,6 +42,10 @@ class Alias:
             self._value = self._view(self._seen)
         return self._value
 
+    def pass_through(self, identity: Callable[[Value], Value]) -> None:
+        """Applies a mark to the tensor as it is now. It is not repeated after a write."""
+        self._value = identity(self.read())
+
     def write(self, value: Value, grad_enabled: bool) -> None:
         storage, whole = self.storage, self.storage.value
         if storage.input_name is not None:

@@ -43,9 +43,7 @@ class Batch:
         leaves = (leaf for tree in trees for leaf in tree.leaves())
         self.names = [leaf.name for leaf in leaves if isinstance(leaf, TensorLeaf)]
 
-    def tensors(
-        self, args: Sequence[Any], kwargs: Mapping[str, Any], device: Device
-    ) -> list[torch.Tensor]:
+    def tensors(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[torch.Tensor]:
         if len(args) != len(self._positional) or kwargs.keys() != self._keywords.keys():
             raise Error(
                 f"the step was compiled for {len(self._positional)} positional inputs and the "
@@ -56,11 +54,14 @@ class Batch:
             tree.collect(value, tensors)
         for name, tree in self._keywords.items():
             tree.collect(kwargs[name], tensors)
+        return tensors
+
+    def check(self, tensors: Sequence[torch.Tensor], device: Device) -> None:
         for name, tensor in zip(self.names, tensors, strict=True):
             if tensor.requires_grad:
                 raise Error(f"input '{name}' requires a gradient, which the step would not give it")
-            device.require(tensor, f"input '{name}'", or_cpu=True)
-        return tensors
+            if not tensor.is_cpu:
+                device.require(tensor, f"input '{name}'", or_cpu=True)
 
     def arguments(self, tensors: Sequence[torch.Tensor]) -> tuple[list[Any], dict[str, Any]]:
         rest = iter(tensors)

@@ -1,30 +1,30 @@
 """Keeps a program's states pointed at the user's own tensors."""
 
-import itertools
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import torch
+from torch._C._dynamo.guards import TensorGuards
 
 from stepc.errors import Error
 from stepc.native.runtime import Buffers
+from stepc.torch import host
 from stepc.torch.devices import Device
 from stepc.torch.dtypes import describe, is_aligned, objection_to
-from stepc.torch.states import Attribute, Hyperparameter, OptimizerEntry, Seed, State
+from stepc.torch.states import HOW_TO_LOAD, Attribute, Hyperparameter, OptimizerEntry, Seed, State
 
 _ADDRESS = torch.Tensor.data_ptr
-_IS_CONTIGUOUS: Callable[[torch.Tensor], bool] = torch.Tensor.is_contiguous
-_SHAPE = operator.attrgetter("shape")
 
 
 def _fits(state: State, tensor: object) -> bool:
-    if not isinstance(tensor, torch.Tensor) or objection_to(tensor):
+    if not isinstance(tensor, torch.Tensor) or objection_to(tensor, or_meta=True):
         return False
     if tensor.requires_grad and state.kind == "buffer":
         return False
-    return tensor.dtype is state.dtype and tensor.shape == state.type.shape
+    return tensor.dtype is state.dtype and tensor.shape in (state.type.shape, state.local_shape)
 
 
 def _extent(tensor: torch.Tensor) -> tuple[int, int]:
@@ -48,6 +48,45 @@ def _refuse_overlaps(tensors: dict[State, torch.Tensor]) -> None:
         open_ranges.append((end, state))
 
 
+class _Layout:
+    """Where the user's tensors are now. It is checked before every step, so C does the loops."""
+
+    def __init__(self, states: Sequence[State], optimizer: torch.optim.Optimizer) -> None:
+        slots = [state.slot for state in states if isinstance(state, Attribute)]
+        self._containers = [slot.container for slot in slots]
+        self._keys = [slot.key for slot in slots]
+        self._optimizer = optimizer
+        tensors = [slot.get() for slot in slots]
+        self._forms = TensorGuards(*tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None)
+        self._entries = self._find_entries()
+        self._movable = [x for x in self._entries if isinstance(x, torch.Tensor)]
+        self._addresses = list(map(_ADDRESS, tensors + self._movable))
+
+    def _find_entries(self) -> list[object]:
+        return list(chain.from_iterable(map(dict.values, self._optimizer.state.values())))
+
+    def holds(self) -> bool:
+        try:
+            tensors = list(map(operator.getitem, self._containers, self._keys))
+            entries = self._find_entries()
+        except (LookupError, TypeError):
+            return False
+        return (
+            self._forms.check(*tensors)
+            and len(entries) == len(self._entries)
+            and all(map(operator.is_, entries, self._entries))
+            and list(map(_ADDRESS, tensors + self._movable)) == self._addresses
+        )
+
+
+class _Replacement(NamedTuple):
+    """An optimizer's entry that the next step makes, cuts to a piece, or drops."""
+
+    entry: OptimizerEntry
+    old: torch.Tensor | None
+    new: torch.Tensor | None
+
+
 class Binding:
     """A tensor that the runtime cannot use as it is, a transposed one say, is copied each step."""
 
@@ -57,52 +96,49 @@ class Binding:
         self._device = device
         self._states = states
         self._optimizer = optimizer
-        slots = [state.slot for state in states if isinstance(state, Attribute)]
-        self._containers = [slot.container for slot in slots]
-        self._keys = [slot.key for slot in slots]
         self._settings = [state for state in states if isinstance(state, Hyperparameter)]
         self._seed = next((state for state in states if isinstance(state, Seed)), None)
-        self._seen: list[object] = []
-
-    def _layout(self) -> list[object]:
-        """Changes whenever a state moves. It is read before every step, so C does the loops."""
-        attributes: list[Any] = list(map(operator.getitem, self._containers, self._keys))
-        entries = itertools.chain.from_iterable(map(dict.values, self._optimizer.state.values()))
-        return [
-            list(map(id, attributes)),
-            list(map(id, entries)),
-            list(map(_ADDRESS, self._tensors)),
-            list(map(_SHAPE, attributes)),
-            list(map(_IS_CONTIGUOUS, attributes)),
-        ]
+        self._layout: _Layout | None = None
+        self._without_values: list[State] = []
 
     def refresh(self) -> bool:
         """Follows replaced tensors. False if one of them needs another program."""
-        try:
-            if self._seen and self._seen == self._layout():
-                return True
-        except (LookupError, AttributeError, TypeError):
-            pass
-        self._seen = []
+        if self._layout and self._layout.holds():
+            return True
+        self._layout = None
         found = {state: state.find() for state in self._states}
         if not all(_fits(state, found[state]) for state in found if isinstance(state, Attribute)):
             return False
-        self._bind(found)
+        held = {state: tensor for state, tensor in found.items() if state.placement.is_held}
+        self._without_values = [
+            s for s, tensor in held.items() if getattr(tensor, "is_meta", False)
+        ]
+        if not self._without_values:
+            with host.one_thread():
+                self._bind(held | self._plan_replacements(found))
         return True
 
-    def _bind(self, found: dict[State, torch.Tensor | None]) -> None:
-        tensors: dict[State, torch.Tensor] = {}
-        self._unmade: list[tuple[OptimizerEntry, torch.Tensor]] = []
+    def _plan_replacements(self, found: dict[State, Any]) -> dict[State, torch.Tensor]:
+        """Gives the new tensors. Until a step succeeds, the optimizer keeps what it has."""
+        unmade: list[OptimizerEntry] = []
+        self._replacements: list[_Replacement] = []
         for state, tensor in found.items():
-            if tensor is None:
-                assert isinstance(state, OptimizerEntry)
-                tensor = state.zeros()
-                self._unmade.append((state, tensor))
-            elif not _fits(state, tensor):
-                given = describe(tensor) if isinstance(tensor, torch.Tensor) else repr(tensor)
-                expected = describe(state.zeros())
+            if not isinstance(state, OptimizerEntry):
+                continue
+            if tensor is not None and not state.placement.is_held:
+                self._replacements.append(_Replacement(state, tensor, None))
+            elif tensor is not None and not _fits(state, tensor):
+                is_tensor = isinstance(tensor, torch.Tensor)
+                given = describe(tensor.shape, tensor.dtype) if is_tensor else repr(tensor)
+                expected = describe(state.type.shape, state.dtype)
                 raise Error(f"the optimizer's '{state.name}' must be {expected}, not {given}")
-            tensors[state] = tensor
+            elif state.placement.is_held and (tensor is None or tensor.shape != state.local_shape):
+                unmade.append(state)
+        new = host.zeros([(entry.local_shape, entry.dtype) for entry in unmade], self._device.place)
+        self._replacements += map(_Replacement, unmade, map(found.get, unmade), new)
+        return dict(zip(unmade, new, strict=True))
+
+    def _bind(self, tensors: dict[State, torch.Tensor]) -> None:
         _refuse_overlaps(tensors)
         place = self._device.place
         for state, tensor in tensors.items():
@@ -116,46 +152,54 @@ class Binding:
         self._point_at(tensors)
 
     def _point_at(self, tensors: dict[State, torch.Tensor]) -> None:
-        # Detached aliases hold on to the memory, so no other tensor can get its address. Settings
-        # stay on the host, where the runtime reads them at each call.
-        aliases = {state: tensor.detach() for state, tensor in tensors.items()}
-        device = self._device
-        self._memory = {
-            s: t if s.kind == "setting" else device.usable(t) for s, t in aliases.items()
-        }
-        self._copied = [
-            (state, alias, self._memory[state])
-            for state, alias in aliases.items()
-            if self._memory[state] is not alias
-        ]
-        self._tensors = list(tensors.values())
-        self._written = [tensor for state, tensor in tensors.items() if state.is_written]
-        self.buffers = Buffers([memory.nbytes for memory in self._memory.values()])
-        self.buffers.point_at(
-            [
-                t.data_ptr() if s.kind == "setting" else device.address(t)
-                for s, t in self._memory.items()
-            ]
-        )
-        self._seen = self._layout()
+        self._memory: dict[State, torch.Tensor] = {}
+        self._copied: list[tuple[State, torch.Tensor, torch.Tensor]] = []
+        extents = dict.fromkeys(self._states, (0, 0))
+        for state, tensor in tensors.items():
+            # An alias holds on to the memory, so no other tensor can get its address.
+            alias = tensor.detach()
+            if state.kind == "setting":  # It stays on the host, and is read at each call.
+                memory, address = alias, alias.data_ptr()
+            else:
+                memory = self._device.usable(alias)
+                address = self._device.address(memory)
+            self._memory[state], extents[state] = memory, (address, memory.nbytes)
+            if memory is not alias:
+                self._copied.append((state, alias, memory))
+        self.buffers = Buffers([size for _, size in extents.values()])
+        self.buffers.point_at([address for address, _ in extents.values()])
+        # Autograd may have saved the model's tensors, but not the optimizer's.
+        self._written = [t for s, t in tensors.items() if s.is_written and isinstance(s, Attribute)]
+        self._layout = _Layout(self._states, self._optimizer)
+
+    def fill_copies(self) -> None:
+        """Brings the memory that stands in for the user's tensors up to date."""
+        for state in self._without_values:
+            raise Error(f"'{state.name}' is on the meta device; {HOW_TO_LOAD}")
+        if self._copied or self._replacements:
+            with host.one_thread():
+                for entry, old, new in self._replacements:
+                    if old is not None and new is not None:
+                        entry.placement.copy_local_part(old, new)
+                for _, tensor, copy in self._copied:
+                    copy.copy_(self._device.fetch(tensor))
 
     @contextmanager
     def stepping(self) -> Iterator[None]:
         """Surrounds a step. All is set up before it, so Ctrl-C cannot part it from its state."""
         for setting in self._settings:
             setting.update()
-        for _, tensor, copy in self._copied:
-            copy.copy_(self._device.fetch(tensor))
+        self.fill_copies()
         take_back_seed = self._seed.draw() if self._seed else None
-        for entry, tensor in self._unmade:
-            entry.install(tensor)
+        for entry, _, new in self._replacements:
+            entry.put(new)
         failed = False
         try:
             yield
         except Error:
             failed = True
-            for entry, _ in self._unmade:
-                entry.remove()
+            for entry, old, _ in self._replacements:
+                entry.put(old)
             if take_back_seed:
                 take_back_seed()
             raise
@@ -164,19 +208,21 @@ class Binding:
                 self._finish_step()
 
     def _finish_step(self) -> None:
-        for state, tensor, copy in self._copied:
-            if state.is_written:
-                tensor.copy_(copy)
+        if self._copied:
+            with host.one_thread():
+                for state, tensor, copy in self._copied:
+                    if state.is_written:
+                        tensor.copy_(copy)
         torch.autograd.graph.increment_version(self._written)
         self._optimizer._opt_called = True  # type: ignore[attr-defined] # Schedulers look for it.
-        if self._unmade:
-            self._unmade = []
-            self._seen = self._layout()
+        if self._replacements:
+            self._replacements = []
+            self._layout = _Layout(self._states, self._optimizer)
 
     @contextmanager
     def broadcasting(self) -> Iterator[None]:
         """Surrounds a broadcast. A tensor that the model has not registered is left alone."""
-        attributes = [state for state in self._states if isinstance(state, Attribute)]
+        attributes = [state for state in self._memory if isinstance(state, Attribute)]
         own = [s for s in attributes if s.kind != "parameter" and not s.slot.is_registered]
         saved = [self._memory[state].clone() for state in own]
         try:

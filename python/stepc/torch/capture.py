@@ -19,6 +19,7 @@ from stepc.torch import gradients
 from stepc.torch.attributes import ABSENT, PLAIN, Change, Snapshot
 from stepc.torch.batch import Batch
 from stepc.torch.dtypes import describe
+from stepc.torch.stage_marks import StageMarks
 from stepc.torch.tracing import Trace, Twins, trace
 from stepc.torch.trees import OtherLeaf, Tree, tree_of
 
@@ -29,6 +30,8 @@ class Objective(NamedTuple):
     batch: Batch
     marks_casts: bool = False
     """Whether casts from f32 to f32 are recorded. They matter only to mixed precision."""
+    stage_starts: tuple[str, ...] = ()
+    """The names of the submodules that start stages 1, 2 and so on, if the user chose them."""
 
 
 @dataclass
@@ -63,7 +66,9 @@ def _split_result(result: Any) -> tuple[torch.Tensor, Tree | None, list[torch.Te
             "pass the labels that it needs, or a loss_fn"
         )
     if loss.numel() != 1 or not loss.is_floating_point():
-        raise Error(f"the loss must be one floating-point number, not {describe(loss)}")
+        raise Error(
+            f"the loss must be one floating-point number, not {describe(loss.shape, loss.dtype)}"
+        )
     return loss, extras, tensors
 
 
@@ -114,14 +119,16 @@ class _Generators:
 
 
 class _Capturer:
-    def __init__(self, objective: Objective, inputs: Sequence[tuple[Shape, torch.dtype]]) -> None:
-        self._objective = objective
+    def __init__(
+        self, objective: Objective, inputs: Sequence[tuple[Shape, torch.dtype]], marks: StageMarks
+    ) -> None:
+        self._objective, self._marks = objective, marks
         self._twins = Twins()
         self._inputs = [self._twins.new(shape, None, dtype) for shape, dtype in inputs]
 
     def _call(self) -> tuple[Capture, list[Change]]:
         """Traces once. Also gives the changes to attributes that are not new values of a state."""
-        model, loss_fn, batch, marks_casts = self._objective
+        model, loss_fn, batch, marks_casts, _ = self._objective
         before = Snapshot(model)
         args, kwargs = batch.arguments(self._inputs)
         extras: Tree | None = None
@@ -131,6 +138,7 @@ class _Capturer:
         def function() -> list[torch.Tensor]:
             nonlocal extras
             result = loss_fn(model, *args, **kwargs) if loss_fn else model(*args, **kwargs)
+            self._marks.finish()
             loss, extras, tensors = _split_result(result)
             with torch._C.DisableTorchFunction():
                 for change in before.changes():
@@ -148,7 +156,9 @@ class _Capturer:
         if not isinstance(old, torch.Tensor) or not isinstance(new, torch.Tensor):
             return False
         is_state = change.slot.is_registered or self._twins.has_fake(old)
-        return is_state and not old.requires_grad and describe(old) == describe(new)
+        return (
+            is_state and not old.requires_grad and (old.shape, old.dtype) == (new.shape, new.dtype)
+        )
 
     def capture(self) -> tuple[Capture, list[str]]:
         """Also gives the names of the attributes that each call leaves a tensor in."""
@@ -209,8 +219,9 @@ def capture(
     if any(isinstance(module, torch.jit.ScriptModule) for module in objective.model.modules()):
         raise Error("a TorchScript module is not supported; pass the module that it was made from")
     gradients.refuse_module_hooks(objective.model)
-    with _without_ddp(objective.model):
-        result, stashes = _Capturer(objective, inputs).capture()
+    marks = StageMarks(objective.model, objective.stage_starts)
+    with _without_ddp(objective.model), marks.hooked():
+        result, stashes = _Capturer(objective, inputs, marks).capture()
     if stashes and not quiet:
         warn(f"the step does not set {', '.join(stashes)}; return what you need as extras")
     result.differentiated, result.problems = gradients.inspect(result.trace, result.twins)

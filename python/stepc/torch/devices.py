@@ -1,7 +1,7 @@
 """Where a step runs, and which tensors the runtime can use there as they are."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
@@ -11,6 +11,7 @@ from stepc.torch.dtypes import is_native, native_copy
 
 # Code for one of these also runs on later GPUs.
 _ARCHITECTURES = (80, 86, 89, 90, 100, 120)
+_ALREADY_ORDERED = nullcontext()
 
 
 class Device:
@@ -39,10 +40,9 @@ class Device:
     def address(self, tensor: torch.Tensor) -> int:
         return tensor.data_ptr()
 
-    @contextmanager
-    def ordered(self) -> Iterator[None]:
+    def ordered(self) -> AbstractContextManager[None]:
         """Puts the runtime's work in order with PyTorch's."""
-        yield
+        return _ALREADY_ORDERED
 
     def require(self, tensor: torch.Tensor, what: str, or_cpu: bool) -> None:
         if tensor.device != self.place and not (or_cpu and tensor.is_cpu):
@@ -83,6 +83,12 @@ def target_for(capability: int) -> str:
     if not usable:
         raise Error(f"this GPU is an sm_{capability}; stepc needs sm_{_ARCHITECTURES[0]} or later")
     return f"sm_{usable[-1]}"
+
+
+def place_of(parameters: Sequence[torch.Tensor], inputs: Sequence[torch.Tensor]) -> torch.device:
+    """Other stages' parameters may stay on the CPU. If none has memory yet, the batch decides."""
+    places = [p.device for p in parameters if not p.is_meta] or [x.device for x in inputs]
+    return next((place for place in places if place.type not in ("cpu", "meta")), Device.place)
 
 
 def device_at(place: torch.device) -> Device:

@@ -1,8 +1,10 @@
-"""Collectives through `torch.distributed`."""
+"""Collectives and messages through `torch.distributed`."""
 
 import ctypes
+import functools
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -11,38 +13,102 @@ import torch.distributed as dist
 
 from stepc.errors import Error
 from stepc.ir import Element
-from stepc.native.runtime import BROADCAST, Collective
+from stepc.native.runtime import ALLREDUCE, BROADCAST, SEND, Collective
 from stepc.torch.dtypes import DTYPES
+from stepc.torch.mesh import position
 
-_ELEMENTS = list(Element)
+# By the runtime's numbers. Its last two are the FP8 types, which are only ever moved.
+_DTYPES = [*(DTYPES[element] for element in Element), torch.uint8, torch.uint8]
 _REDUCTIONS = ("SUM", "MAX", "MIN", "PRODUCT")
 _MESSAGE_BYTES = 2048
 
 
-def world_size() -> int:
-    return dist.get_world_size() if dist.is_available() and dist.is_initialized() else 1
+def _announce(failure: str = "") -> str:
+    """Says how this rank's compilation ended. Gives the start of every rank's key for that."""
+    store, rank = dist.distributed_c10d._get_default_store(), dist.get_rank()
+    prefix = f"stepc/outcome/{store.add(f'stepc/compilations/{rank}', 1)}"
+    store.set(f"{prefix}/{rank}", f":{failure[:_MESSAGE_BYTES]}")  # A value may not be empty.
+    return prefix
 
 
-def _close(group: Any) -> None:
-    with suppress(ValueError, AssertionError, RuntimeError):  # The user may have closed them all.
-        dist.destroy_process_group(group)
+@contextmanager
+def announcing_failure() -> Iterator[None]:
+    """Leaves an error where the other ranks will find it, and waits for none of them."""
+    try:
+        yield
+    except Error as error:
+        if position().ranks > 1:
+            with suppress(RuntimeError):  # The store's host may have failed first.
+                _announce(str(error))
+        raise
+
+
+def await_compilations(timeout: float) -> None:
+    """Returns when every rank has compiled the step, as this one has."""
+    try:
+        prefix, store = _announce(), dist.distributed_c10d._get_default_store()
+        keys = [f"{prefix}/{rank}" for rank in range(dist.get_world_size())]
+        store.wait(keys, timedelta(seconds=timeout))
+        outcomes = store.multi_get(keys)
+    except RuntimeError as error:
+        raise Error(f"not every rank came to compile this step: {error}") from None
+    for rank, outcome in enumerate(outcomes):
+        if failure := outcome[1:].decode(errors="replace"):
+            raise Error(f"rank {rank} could not compile the step: {failure}")
+
+
+def _close(groups: Sequence[Any]) -> None:
+    for group in groups:
+        with suppress(ValueError, AssertionError, RuntimeError):  # The user may have closed all.
+            dist.destroy_process_group(group)
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _view(address: int | None, count: int, type: int, is_reduced: bool) -> list[torch.Tensor]:
+    """The runtime's memory, as a group takes it. The same messages recur at every step."""
+    dtype = _DTYPES[type]
+    if not count:
+        return [torch.empty(0, device="cpu")]
+    memory = (ctypes.c_char * (count * dtype.itemsize)).from_address(address or 0)
+    is_typed = is_reduced and dtype is not torch.bool
+    return [torch.frombuffer(memory, dtype=dtype if is_typed else torch.uint8)]
 
 
 class Ranks:
-    """Every rank, in a Gloo group that one program has to itself.
+    """Every rank, in Gloo groups that one program has to itself.
 
-    So its collectives can meet neither the user's nor those of a program for other shapes.
+    So its messages can meet neither the user's nor those of a program for other shapes.
     """
 
     def __init__(self, timeout: float) -> None:
-        self.rank, self.world_size, self.timeout = dist.get_rank(), world_size(), timeout
+        self.rank, self.world_size, self.timeout = dist.get_rank(), dist.get_world_size(), timeout
         self._works: dict[int, Any] = {}
-        self._views: dict[tuple[int, int, int, int], torch.Tensor] = {}
+        self._made: list[Any] = []
+        weakref.finalize(self, _close, self._made)
+        self._world = self._own_group([range(self.world_size)])
+        self._groups = {-1: self._world}
+        self._reductions = [getattr(dist.ReduceOp, name) for name in _REDUCTIONS]
+
+    def _own_group(self, partition: Sequence[range]) -> Any:
+        timeout = timedelta(seconds=self.timeout)
         try:
-            self._group = dist.new_group(backend="gloo", timeout=timedelta(seconds=timeout))
+            for ranks in partition:  # PyTorch has every rank ask for every group.
+                group = dist.new_group(list(ranks), backend="gloo", timeout=timeout)
+                if self.rank in ranks:
+                    self._made.append(group)
         except RuntimeError as error:
-            raise Error(f"not every rank came to compile this step: {error}") from None
-        weakref.finalize(self, _close, self._group)
+            raise Error(f"the ranks could not connect: {error}") from None
+        return self._made[-1]
+
+    def connect(self, mesh: Sequence[Mapping[str, Any]]) -> None:
+        """Makes a group for each axis. Collective, once the ranks agree on the mesh."""
+        span = self.world_size
+        for index, axis in enumerate(mesh):
+            stride = span // axis["size"]
+            firsts = [rank for rank in range(self.world_size) if rank % span < stride]
+            lines = [range(first, first + span - stride + 1, stride) for first in firsts]
+            self._groups[index] = self._own_group(lines) if len(lines) > 1 else self._world
+            span = stride
 
     def exchange(self, message: str) -> list[str]:
         """Every rank's message, cut to a fixed length."""
@@ -50,38 +116,39 @@ class Ranks:
         mine = torch.frombuffer(bytearray(data), dtype=torch.uint8)
         everyone = [torch.empty_like(mine) for _ in range(self.world_size)]
         try:
-            dist.all_gather(everyone, mine, group=self._group)
+            dist.all_gather(everyone, mine, group=self._world)
         except RuntimeError as error:
-            raise Error(f"not every rank finished compiling this step: {error}") from None
+            raise Error(f"not every rank made this call: {error}") from None
         return [bytes(each.tolist()).rstrip(b"\0").decode(errors="replace") for each in everyone]
 
-    def _view(self, collective: Collective) -> torch.Tensor:
-        key = (collective.buffer, collective.count, collective.type, collective.kind)
-        if key not in self._views:
-            dtype = DTYPES[_ELEMENTS[collective.type]]
-            size = collective.count * dtype.itemsize
-            if collective.kind == BROADCAST or dtype is torch.bool:
-                dtype = torch.uint8
-            memory = (ctypes.c_char * size).from_address(collective.buffer or 0)
-            self._views[key] = torch.frombuffer(memory, dtype=dtype) if size else torch.empty(0)
-        return self._views[key]
-
     def start(self, collective: Collective) -> None:
-        tensor = self._view(collective)
-        if collective.kind == BROADCAST:
-            work = dist.broadcast(tensor, 0, self._group, async_op=True)
-        else:
-            reduction = getattr(dist.ReduceOp, _REDUCTIONS[collective.reduction])
-            work = dist.all_reduce(tensor, reduction, self._group, async_op=True)
+        kind = collective.kind
+        tensors = _view(collective.buffer, collective.count, collective.type, kind == ALLREDUCE)
+        try:
+            if kind == ALLREDUCE:
+                reduction = self._reductions[collective.reduction]
+                work = self._groups[collective.axis].allreduce(tensors, reduction)
+            elif kind == BROADCAST:
+                work = self._groups[collective.axis].broadcast(tensors[0], 0)
+            else:
+                transfer = self._world.send if kind == SEND else self._world.recv
+                work = transfer(tensors, collective.peer, collective.tag)
+        except RuntimeError:
+            self._give_up()
+            raise
         self._works[collective.ticket] = work
 
     def wait(self, ticket: int, timeout: float) -> None:
         try:
             self._works[ticket].wait(timedelta(seconds=timeout))
         except RuntimeError:
-            # The group's own timeout ends the rest. Until then they use the runtime's memory.
-            for work in self._works.values():
-                with suppress(RuntimeError):
-                    work.wait()
+            self._give_up()
             raise
         del self._works[ticket]
+
+    def _give_up(self) -> None:
+        """What is in flight uses the runtime's memory, until its group's own timeout ends it."""
+        for work in self._works.values():
+            with suppress(RuntimeError):
+                work.wait()
+        self._works.clear()

@@ -1,8 +1,11 @@
 """PyTorch's element types in the dialect."""
 
+from collections.abc import Sequence
+
 import torch
 
 from stepc.ir import Element, Type
+from stepc.torch.host import one_thread
 
 DTYPES = {
     Element.F32: torch.float32,
@@ -28,9 +31,9 @@ def type_of(tensor: torch.Tensor) -> Type:
     return Type(tuple(tensor.shape), element_of(tensor.dtype))
 
 
-def objection_to(tensor: torch.Tensor) -> str | None:
+def objection_to(tensor: torch.Tensor, or_meta: bool = False) -> str | None:
     """Why a tensor cannot take part in a step, to follow its name."""
-    if not tensor.is_cpu and not tensor.is_cuda:
+    if not (tensor.is_cpu or tensor.is_cuda or (or_meta and tensor.is_meta)):
         return f"is on the device {tensor.device} instead of the CPU or a GPU"
     if tensor.layout is not torch.strided or tensor.is_nested:
         return "is sparse or nested instead of dense"
@@ -49,10 +52,14 @@ def is_native(tensor: torch.Tensor) -> bool:
     return is_plain and tensor.is_contiguous() and is_aligned(tensor)
 
 
-def native_copy(tensor: torch.Tensor, place: torch.device | str = "cpu") -> torch.Tensor:
-    dtype = DTYPES[element_of(tensor.dtype)]
-    return torch.empty(tensor.shape, dtype=dtype, device=place).copy_(tensor.detach())
+def native_copy(
+    tensor: torch.Tensor, place: torch.device | str = "cpu", dtype: torch.dtype | None = None
+) -> torch.Tensor:
+    """A contiguous copy, by default of the type that the runtime holds the tensor in."""
+    dtype = dtype or DTYPES[element_of(tensor.dtype)]
+    with one_thread():
+        return torch.empty(tensor.shape, dtype=dtype, device=place).copy_(tensor.detach())
 
 
-def describe(tensor: torch.Tensor) -> str:
-    return f"{str(tensor.dtype).removeprefix('torch.')}{list(tensor.shape)}"
+def describe(shape: Sequence[int], dtype: torch.dtype) -> str:
+    return f"{str(dtype).removeprefix('torch.')}{list(shape)}"

@@ -4,17 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from stepc.errors import Error, warn
+from stepc.errors import warn
 from stepc.native import compiler
 from stepc.native.runtime import Artifact
 from stepc.torch.devices import Device
-from stepc.torch.distributed import Ranks
+from stepc.torch.distributed import Ranks, await_compilations
 from stepc.torch.options import Options
 from stepc.torch.program import Program
 from stepc.torch.runner import Runner
-
-_FAILED = "failed: "
-_LOSS_IS_AVERAGED = "the loss is averaged equally"
 
 
 class Compiled(NamedTuple):
@@ -24,46 +21,36 @@ class Compiled(NamedTuple):
     artifact: Artifact
 
 
+def _compile(program: Program, options: Options) -> Compiled:
+    output = compiler.compile_text(program.text, options.for_compiler())
+    return Compiled(program, options, output, Artifact(output.data))
+
+
 def compile_program(
     program: Program, options: Options, rewrite: Callable[[Options], Program]
 ) -> Compiled:
     """A loss that turns out to be averaged is rewritten, so that `len(x)` is one part's length."""
-    output = compiler.compile_text(program.text, options.for_compiler())
-    if any(_LOSS_IS_AVERAGED in message for message in output.warnings):
-        options = replace(options, combine="average")
-        program = rewrite(options)
-        averaged = compiler.compile_text(program.text, options.for_compiler())
-        output = averaged._replace(warnings=output.warnings)
-    return Compiled(program, options, output, Artifact(output.data))
-
-
-def tell_other_ranks(error: Error, options: Options) -> None:
-    """Stands in for making an `Executable`, so that the other ranks do not wait for this one."""
-    if options.ranks > 1:
-        try:
-            Ranks(options.timeout).exchange(f"{_FAILED}{error}")
-        except Error as silence:
-            error.add_note(str(silence))
-
-
-def _agree(program: Program, options: Options) -> Ranks:
-    ranks = Ranks(options.timeout)
-    mine = f"{program.digest} {options.accumulate} {options.combine}"
-    messages = ranks.exchange(mine)
-    for rank, message in enumerate(messages):
-        if message.startswith(_FAILED):
-            raise Error(f"rank {rank} could not compile the step: {message.removeprefix(_FAILED)}")
-    if others := [rank for rank, message in enumerate(messages) if message != mine]:
-        raise Error(
-            f"rank {ranks.rank} and rank {others[0]} have different steps; every rank needs the "
-            "same model, optimizer, options and input shapes"
-        )
-    return ranks
+    first = _compile(program, options)
+    if not first.artifact.description["report"]["loss_is_averaged"]:
+        return first
+    options = replace(options, combine="average")
+    second = _compile(rewrite(options), options)
+    return second._replace(output=second.output._replace(warnings=first.output.warnings))
 
 
 class Executable(Runner):
     def __init__(self, compiled: Compiled, device: Device) -> None:
-        self.compiled = program, options, output, artifact = compiled
-        super().__init__(artifact, device, _agree(program, options) if options.ranks > 1 else None)
+        self.compiled = _, options, output, artifact = compiled
+        self._ranks = None
+        if options.position.ranks > 1:
+            await_compilations(options.timeout)
+            self._ranks = Ranks(options.timeout)
+        super().__init__(artifact, device, self._ranks)
+        if self._ranks:
+            self._ranks.connect(artifact.description["mesh"])
         for message in output.warnings:
             warn(message)
+
+    def exchange(self, message: str) -> list[str]:
+        """Every rank's message. Collective."""
+        return self._ranks.exchange(message) if self._ranks else [message]

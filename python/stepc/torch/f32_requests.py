@@ -11,7 +11,6 @@ from types import CodeType, FrameType
 from typing import Any
 
 import torch
-from torch.fx.experimental.proxy_tensor import get_proxy_mode, get_proxy_slot
 
 _TENSOR: Any = torch.Tensor
 
@@ -52,13 +51,3 @@ def wants_f32(
     name = getattr(function, "__name__", "")
     reads_values = not name.startswith("new_") and not name.endswith("_like")
     return True if is_given_f32 and reads_values else None
-
-
-def marked(tensor: torch.Tensor, keep_f32: bool) -> torch.Tensor:
-    # Like the tensor itself, the alias must have its gradient even under `no_grad`.
-    with torch.enable_grad():
-        alias: torch.Tensor = torch.ops.aten.alias.default(tensor)
-    mode: Any = get_proxy_mode()
-    node = get_proxy_slot(alias, mode.tracer).proxy.node
-    node.meta["context"] = node.meta["context"]._replace(keep_f32=keep_f32)
-    return alias

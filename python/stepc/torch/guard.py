@@ -4,7 +4,7 @@ This runs before every step, so its loops are left to C.
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import torch
@@ -46,6 +46,9 @@ class Guard:
         self._optimizer = optimizer
         self._expected = self._observe()
 
+    def _read(self) -> Iterator[object]:
+        return map(operator.getitem, self._containers, self._keys)
+
     def _observe(self) -> tuple[object, ...]:
         return (
             list(chain.from_iterable(filter(None, self._hooks))),
@@ -60,11 +63,10 @@ class Guard:
 
     def holds(self) -> bool:
         try:
-            values = list(map(operator.getitem, self._containers, self._keys))
+            if not all(map(operator.is_, self._values, self._read())):
+                if not all(map(is_same, self._values, self._read())):
+                    return False
+                self._values = list(self._read())
         except LookupError:
             return False
-        if not all(map(operator.is_, self._values, values)):
-            if not all(map(is_same, self._values, values)):
-                return False
-            self._values = values
         return self._observe() == self._expected

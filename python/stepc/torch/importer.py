@@ -143,6 +143,8 @@ class Importer:
                 self._aliases[node] = self._aliases[source][index : index + 1]
             elif not _is_marker(node):
                 self._aliases[node] = self._apply(node, whole, context)
+                if context.starts_stage:
+                    self._aliases[node][0].pass_through(ops.next_stage)
         except Unsupported as problem:
             name = "a tensor" if node.op == "get_attr" else context.called
             self._problems.append(

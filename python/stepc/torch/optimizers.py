@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torch.optim.optimizer import _global_optimizer_post_hooks, _global_optimize
 from stepc.errors import Error
 from stepc.ir import Value, ops, training
 from stepc.source import definition
+from stepc.torch.stale import PartialOptimizer
 from stepc.torch.states import Hyperparameter, OptimizerEntry, Presence, State, StateTable
 
 _SWITCHES = ("maximize", "amsgrad", "decoupled_weight_decay", "nesterov", "momentum", "dampening")
@@ -41,18 +43,17 @@ def check(optimizer: object) -> None:
     step = inspect.unwrap(optimizer.step)
     if getattr(step, "__func__", step) is not inspect.unwrap(kind.step):
         raise Error(f"{definition(step)}: an optimizer with a step of its own is not supported")
-    for hook in step_hooks(optimizer):
+    for hook in filterfalse(PartialOptimizer.owns, step_hooks(optimizer)):
         raise Error(f"{definition(hook)}: an optimizer's step hook is not supported")
     if any(group.get("differentiable") for group in optimizer.param_groups):
         raise Error("an optimizer with differentiable=True is not supported")
-    parameters = [id(p) for group in optimizer.param_groups for p in group["params"]]
+    parameters = list(map(id, parameters_of(optimizer)))
     if len(set(parameters)) != len(parameters):
         raise Error("the optimizer lists a parameter twice")
 
 
-def place_of(optimizer: Optimizer) -> torch.device:
-    parameters = (p for group in optimizer.param_groups for p in group["params"])
-    return next((parameter.device for parameter in parameters), torch.device("cpu"))
+def parameters_of(optimizer: Optimizer) -> list[torch.Tensor]:
+    return [parameter for group in optimizer.param_groups for parameter in group["params"]]
 
 
 class _Group:

@@ -3,19 +3,15 @@
 import math
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stepc.errors import Error
 from stepc.native import compiler
 from stepc.precision import AMP, FP8
+from stepc.torch.checks import require_positive
+from stepc.torch.mesh import Position
 
 _DEFAULT_TIMEOUT = 600.0
-
-
-def _positive(name: str, value: object, kind: type | tuple[type, ...]) -> None:
-    if isinstance(value, bool) or not isinstance(value, kind) or not value > 0:  # type: ignore[operator]
-        noun = "integer" if kind is int else "number"
-        raise Error(f"{name} must be a positive {noun}, not {value!r}")
 
 
 def resolve_timeout(timeout: float | None) -> float:
@@ -25,7 +21,7 @@ def resolve_timeout(timeout: float | None) -> float:
             timeout = float(text)
         except ValueError:
             raise Error(f"STEPC_TIMEOUT must be a number of seconds, not {text!r}") from None
-    _positive("timeout", timeout, (int, float))
+    require_positive("timeout", timeout, (int, float))
     if not math.isfinite(timeout):
         raise Error("timeout must be finite")
     return timeout
@@ -35,7 +31,9 @@ def resolve_timeout(timeout: float | None) -> float:
 class Options:
     target: str
     tf32: bool = False
-    ranks: int = 1
+    position: Position = field(default_factory=Position)
+    schedule: str | None = None
+    shard_optimizer: bool = False
     amp: AMP | None = None
     fp8: FP8 | None = None
     accumulate: int = 1
@@ -48,20 +46,29 @@ class Options:
     timeout: float = _DEFAULT_TIMEOUT
 
     def __post_init__(self) -> None:
-        _positive("accumulate", self.accumulate, int)
+        require_positive("accumulate", self.accumulate, int)
         if self.clip_grad_norm is not None:
-            _positive("clip_grad_norm", self.clip_grad_norm, (int, float))
+            require_positive("clip_grad_norm", self.clip_grad_norm, (int, float))
+        if not isinstance(self.shard_optimizer, bool):
+            raise Error(f"shard_optimizer must be True or False, not {self.shard_optimizer!r}")
+
+    @property
+    def is_sharded(self) -> bool:
+        return self.shard_optimizer and self.position.data_size > 1
 
     @property
     def parts_of_loss(self) -> int:
         """Into how many parts one loss is split."""
-        return self.ranks * self.accumulate if self.combine == "whole-batch" else 1
+        return self.position.data_size * self.accumulate if self.combine == "whole-batch" else 1
 
     def for_compiler(self) -> compiler.Options:
         given = [
             ("target", self.target),
             ("tf32", "true" if self.tf32 else None),
-            ("ranks", self.ranks),
+            ("ranks", self.position.ranks),
+            ("stages", self.position.stages),
+            ("schedule", self.schedule),
+            ("shard-optimizer", "true" if self.is_sharded else None),
             ("accumulate", self.accumulate),
             ("combine", self.combine),
             ("bucket-bytes", self.bucket_bytes),

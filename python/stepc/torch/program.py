@@ -1,6 +1,8 @@
 """Writes the whole training step, for one set of input shapes, as IR."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
@@ -35,17 +37,34 @@ def _micro_batch(name: str, tensor: torch.Tensor, count: int) -> tuple[Shape, to
     if not tensor.dim():
         return (), tensor.dtype
     rows, *rest = tensor.shape
+    if 0 < rows < count:
+        raise Error(f"input '{name}' has fewer rows ({rows}) than accumulate={count} micro-batches")
     if rows % count:
         raise Error(f"input '{name}' has {rows} rows, which accumulate={count} does not divide")
     return (rows // count, *rest), tensor.dtype
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Tracing makes enough objects to have Python search all of PyTorch's for cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def write_program(
     objective: Objective,
     optimizer: torch.optim.Optimizer,
     tensors: Sequence[torch.Tensor],
     options: Options,
+    held_by: Mapping[str, Sequence[int]] | None = None,
 ) -> Program:
+    """`held_by` gives the stages that must hold some of the model's tensors."""
     optimizers.check(optimizer)
     names = objective.batch.names
     inputs = [_micro_batch(*pair, options.accumulate) for pair in zip(names, tensors, strict=True)]
@@ -65,4 +84,6 @@ def write_program(
     builder.finish([loss, *extras, *([norm] if norm else [])])
     dtypes = [output.dtype for output in captured.trace.outputs[: 1 + len(extras)]]
     pinned = table.pinned_slots()
-    return Program(builder.text(), builder.digest(), table.states, pinned, captured.extras, dtypes)
+    return Program(
+        builder.text(held_by or {}), builder.digest(), table.states, pinned, captured.extras, dtypes
+    )

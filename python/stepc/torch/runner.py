@@ -48,6 +48,12 @@ class Runner:
             self.executor.bind_state(states)
             self.executor.broadcast_state()
 
+    def gather(self, states: Buffers, index: int, whole: torch.Tensor) -> None:
+        """Fills a tensor on the CPU with one state, from the ranks that hold it. Collective."""
+        with self._device.ordered():
+            self.executor.bind_state(states)
+            self.executor.gather_state(index, whole.data_ptr(), whole.nbytes)
+
     def run(self, states: Buffers, inputs: Sequence[torch.Tensor]) -> list[torch.Tensor]:
         device = self._device
         inputs = list(map(device.usable, inputs))

@@ -9,9 +9,12 @@ import torch
 from torch import nn
 
 from stepc.errors import Error
-from stepc.ir import Builder, Value, ops
+from stepc.ir import Builder, Shape, Value, ops
 from stepc.torch.attributes import Slot, Snapshot
-from stepc.torch.dtypes import objection_to, type_of
+from stepc.torch.dtypes import native_copy, objection_to, type_of
+from stepc.torch.mesh import Placement
+
+HOW_TO_LOAD = "give it values with step.load_state_dict"
 
 
 class State:
@@ -22,6 +25,26 @@ class State:
         self.type = type_of(example)
         self.dtype = example.dtype
         self.is_written = False
+        self.placement = Placement()
+
+    @property
+    def local_shape(self) -> Shape:
+        """The shape of what a rank that holds the state has of it."""
+        return self.placement.local_shape(self.type.shape)
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether this rank's copy stays current. Every rank has its own settings."""
+        return self.placement.is_held or self.kind == "setting"
+
+    @property
+    def is_whole_here(self) -> bool:
+        """Whether every rank has the whole state."""
+        return self.placement.is_everywhere or self.kind == "setting"
+
+    def is_lost_by_stepping(self) -> bool:
+        """Whether, after a step, only other ranks have its values."""
+        return not self.is_kept and (self.is_written or getattr(self.find(), "is_meta", False))
 
     def find(self) -> Any:
         """The tensor that holds the state now, or None if it has not been made yet."""
@@ -30,15 +53,17 @@ class State:
     def current(self) -> torch.Tensor:
         """The value that the next step would start from."""
         tensor: torch.Tensor | None = self.find()
-        return self.zeros() if tensor is None else tensor
+        if tensor is None:
+            return torch.zeros(self.type.shape, dtype=self.dtype, device="cpu")
+        if tensor.is_meta:
+            raise Error(f"'{self.name}' is on the meta device; {HOW_TO_LOAD}")
+        return tensor
 
-    def load(self, value: torch.Tensor) -> None:
+    def load(self, value: torch.Tensor, place: torch.device) -> None:
+        """Takes its part of the whole value. Any memory that it lacks is made at `place`."""
         tensor = self.find()
         if not torch.equal(tensor, value.to(tensor.device)):  # An expanded one cannot be written.
             tensor.copy_(value)
-
-    def zeros(self) -> torch.Tensor:
-        return torch.zeros(self.type.shape, dtype=self.dtype, device="cpu")
 
 
 class Attribute(State):
@@ -53,6 +78,22 @@ class Attribute(State):
     def find(self) -> Any:
         return self.slot.get()
 
+    def load(self, value: torch.Tensor, place: torch.device) -> None:
+        tensor = self.find()
+        if not tensor.is_meta:
+            super().load(value, place)
+            return
+        # The optimizer and any tied module go on referring to the same object.
+        with torch.inference_mode(False):
+            real = native_copy(value, place, self.dtype)
+        if isinstance(tensor, nn.Parameter):
+            real = nn.Parameter(real, requires_grad=False)
+        vars(real.requires_grad_(tensor.requires_grad)).update(vars(tensor))
+        try:
+            torch.utils.swap_tensors(tensor, real)  # type: ignore[no-untyped-call]
+        except RuntimeError as error:
+            raise Error(f"'{self.name}' cannot leave the meta device: {error}") from None
+
 
 class OptimizerEntry(State):
     """One entry of `optimizer.state[parameter]`."""
@@ -62,28 +103,28 @@ class OptimizerEntry(State):
     def __init__(
         self, owner: State, key: str, optimizer: torch.optim.Optimizer, example: torch.Tensor
     ) -> None:
-        self._optimizer, self._parameter, self._key = optimizer, owner.find(), key
+        self._optimizer, self.parameter, self._key = optimizer, owner.find(), key
         super().__init__(f"{owner.name}.{key}", example)
 
     def find(self) -> Any:
-        return self._optimizer.state.get(self._parameter, {}).get(self._key)
+        return self._optimizer.state.get(self.parameter, {}).get(self._key)
 
-    def zeros(self) -> torch.Tensor:
-        return torch.zeros(self.type.shape, dtype=self.dtype, device=self._parameter.device)
-
-    def install(self, tensor: torch.Tensor) -> None:
-        self._optimizer.state[self._parameter][self._key] = tensor
-
-    def remove(self) -> None:
-        entries = self._optimizer.state[self._parameter]
+    def put(self, tensor: torch.Tensor | None) -> None:
+        """None removes the entry."""
+        entries = self._optimizer.state[self.parameter]
+        if tensor is not None:
+            entries[self._key] = tensor
+            return
         entries.pop(self._key, None)
         if not entries:
-            del self._optimizer.state[self._parameter]
+            del self._optimizer.state[self.parameter]
 
-    def load(self, value: torch.Tensor) -> None:
-        if self.find() is None:
-            self.install(self.zeros())
-        super().load(value)
+    def load(self, value: torch.Tensor, place: torch.device) -> None:
+        tensor = self.find()
+        is_fit = isinstance(tensor, torch.Tensor) and not tensor.is_meta
+        if not is_fit or (tensor.shape, tensor.dtype) != (self.local_shape, self.dtype):
+            self.put(torch.empty(self.local_shape, dtype=self.dtype, device=place))
+        self.placement.copy_local_part(value, self.find())
 
 
 class Presence(State):
@@ -98,9 +139,9 @@ class Presence(State):
     def find(self) -> Any:
         return torch.tensor(self._entry.find() is not None, device="cpu")
 
-    def load(self, value: torch.Tensor) -> None:
+    def load(self, value: torch.Tensor, place: torch.device) -> None:
         if not value:
-            self._entry.remove()
+            self._entry.put(None)
 
 
 class Hyperparameter(State):
@@ -128,7 +169,7 @@ class Hyperparameter(State):
         self.update()
         return self._tensor
 
-    def load(self, value: torch.Tensor) -> None:
+    def load(self, value: torch.Tensor, place: torch.device) -> None:
         group = self._optimizer.param_groups[self._group]
         old = group[self._key]
         if self._index is not None:
@@ -161,7 +202,7 @@ class Seed(State):
         self.draw()()
         return self._tensor
 
-    def load(self, value: torch.Tensor) -> None:
+    def load(self, value: torch.Tensor, place: torch.device) -> None:
         """The generator's state is PyTorch's to save and restore."""
 
 
@@ -179,7 +220,11 @@ class StateTable:
         self._random_ids = itertools.count()
         for slot, tensor in Snapshot(model).tensors():
             self._slots.setdefault(id(tensor), []).append(slot)
-            if slot.is_registered and not nn.parameter.is_lazy(tensor) and not objection_to(tensor):
+            if (
+                slot.is_registered
+                and not nn.parameter.is_lazy(tensor)
+                and not objection_to(tensor, or_meta=True)
+            ):
                 self.holding(tensor)
 
     def declare(self, state: State) -> None:

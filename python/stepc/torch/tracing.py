@@ -17,14 +17,14 @@ from torch._subclasses.fake_tensor import (
     FakeTensor,
     FakeTensorMode,
 )
-from torch.fx.experimental.proxy_tensor import decompose, get_proxy_mode, make_fx
+from torch.fx.experimental.proxy_tensor import decompose, get_proxy_mode, get_proxy_slot, make_fx
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import _disable_current_modes
 
 from stepc.errors import Error
 from stepc.source import Location, is_users, origin, user_location
 from stepc.torch.dtypes import objection_to
-from stepc.torch.f32_requests import marked, wants_f32
+from stepc.torch.f32_requests import wants_f32
 from stepc.torch.lowerings import lowering_name
 from stepc.torch.on_cpu import on_cpu
 
@@ -40,6 +40,19 @@ class Context(NamedTuple):
     """Whether autocast is on. False only where a region has turned it off."""
     keep_f32: bool | None = None
     """For the alias that stands for a cast: whether it asks for f32, or casts back."""
+    starts_stage: bool = False
+    """True for the alias that stands for the start of a stage."""
+
+
+def marked_alias(tensor: torch.Tensor, **marks: bool) -> torch.Tensor:
+    """The tensor under a new node, whose context has the marks."""
+    # Like the tensor itself, the alias must have its gradient even under `no_grad`.
+    with torch.enable_grad():
+        alias: torch.Tensor = torch.ops.aten.alias.default(tensor)
+    mode: Any = get_proxy_mode()
+    node = get_proxy_slot(alias, mode.tracer).proxy.node
+    node.meta["context"] = node.meta["context"]._replace(**marks)
+    return alias
 
 
 class Twins:
@@ -88,7 +101,7 @@ def _objection_to_state(tensor: torch.Tensor) -> str | None:
         return "is inside vmap or another function transform"
     if not tensor.is_leaf:
         return "was computed from parameters outside the step"
-    return objection_to(tensor)
+    return objection_to(tensor, or_meta=True)
 
 
 _TENSOR: Any = torch.Tensor
@@ -135,7 +148,7 @@ class _Interceptor(TorchFunctionMode):
         if self._marks_casts:
             keep_f32 = wants_f32(func, args, kwargs, sys._getframe(1))
             if keep_f32 is not None and self._needs_mark(args[0], keep_f32):
-                args = [marked(args[0], keep_f32), *args[1:]]
+                args = [marked_alias(args[0], keep_f32=keep_f32), *args[1:]]
         return (_TENSOR.detach if func == _GET_DATA else func)(*args, **kwargs)
 
     def _needs_mark(self, tensor: torch.Tensor, keep_f32: bool) -> bool:

@@ -1,0 +1,117 @@
+"""The programs of one step: one for each set of input shapes and condition of the model."""
+
+import functools
+import weakref
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from stepc.errors import Error, warn
+from stepc.torch.binding import Binding
+from stepc.torch.capture import Objective
+from stepc.torch.devices import Device
+from stepc.torch.distributed import announcing_failure
+from stepc.torch.executable import Compiled, Executable, compile_program
+from stepc.torch.guard import Guard
+from stepc.torch.mesh import Placement
+from stepc.torch.options import Options
+from stepc.torch.own_states import OwnState, with_own_states
+from stepc.torch.program import Program, write_program
+from stepc.torch.stale import StaleWeights
+from stepc.torch.states import Attribute, State
+
+_VARIANTS_BEFORE_WARNING = 8
+_VARIANTS_KEPT = 32
+
+
+class Variant(NamedTuple):
+    shapes: list[torch.Size]
+    guard: Guard
+    binding: Binding
+    program: Program
+    executable: Executable
+    written_elsewhere: list[State]
+    """What other stages hold, and this rank has no current values of after a step."""
+
+    def accepts(self, shapes: list[torch.Size]) -> bool:
+        return shapes == self.shapes and self.guard.holds() and self.binding.refresh()
+
+
+class Variants:
+    """They all train one state, so each leaves it on the ranks where the first one put it."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        optimizer: torch.optim.Optimizer,
+        options: Options,
+        device: Device,
+    ) -> None:
+        self._objective, self._optimizer, self._options = objective, optimizer, options
+        self._device = device
+        self._variants: list[Variant] = []  # The most recently used is first.
+        self._placements: dict[str, Placement] = {}
+        self.executables = weakref.WeakValueDictionary[tuple[str, int], Executable]()
+        self.own_states: dict[str, OwnState] = {}
+
+    @property
+    def latest(self) -> Variant:
+        return self._variants[0]
+
+    def choose(self, inputs: Sequence[torch.Tensor]) -> Variant:
+        shapes = [tensor.shape for tensor in inputs]
+        for index, variant in enumerate(self._variants):
+            if variant.accepts(shapes):
+                if index:
+                    self._variants.insert(0, self._variants.pop(index))
+                return variant
+        self._variants = [self._new(inputs), *self._variants[: _VARIANTS_KEPT - 1]]
+        if len(self._variants) == _VARIANTS_BEFORE_WARNING:
+            warn(
+                f"the step has been compiled {len(self._variants)} times, for different input "
+                "shapes or attributes of the model. Pad batches to a few sizes, and keep a number "
+                "that changes in a tensor"
+            )
+        return self.latest
+
+    def _new(self, inputs: Sequence[torch.Tensor]) -> Variant:
+        model, options = self._objective.model, self._options
+        with announcing_failure(), StaleWeights.of(model).quiet():
+            write = functools.partial(
+                write_program, self._objective, self._optimizer, inputs, held_by=self._holders()
+            )
+            program = write(options)
+            key = (program.digest, torch.get_num_threads())
+            executable = self.executables.get(key)
+            compiled = (
+                executable.compiled if executable else compile_program(program, options, write)
+            )
+            program = program._replace(states=self._placed(program.states, compiled))
+            binding = Binding(program.states, self._optimizer, self._device)
+            binding.refresh()
+        if executable is None:
+            executable = self.executables[key] = Executable(compiled, self._device)
+        self._placements |= {state.name: state.placement for state in program.states}
+        guard = Guard(model, self._optimizer, program.pinned)
+        elsewhere = [state for state in program.states if state.is_lost_by_stepping()]
+        return Variant([x.shape for x in inputs], guard, binding, program, executable, elsewhere)
+
+    def _holders(self) -> dict[str, tuple[int, ...]]:
+        """Keeps the cuts from moving to where they would balance another shape better."""
+        if self._options.position.stages == 1 or self._objective.stage_starts:
+            return {}
+        states = (state for variant in self._variants for state in variant.program.states)
+        return {s.name: s.placement.stages for s in states if isinstance(s, Attribute)}
+
+    def _placed(self, declared: Sequence[State], compiled: Compiled) -> list[State]:
+        states = with_own_states(declared, compiled.artifact, self.own_states, self._device.place)
+        for state, described in zip(states, compiled.artifact.description["states"], strict=True):
+            placement = Placement.of(described, self._options.position)
+            if placement != (earlier := self._placements.get(state.name, placement)):
+                raise Error(
+                    f"'{state.name}' is {earlier}, but this call needs it {placement}. Compile "
+                    "another step, and load this one's state_dict() into it"
+                )
+            state.placement = placement
+        return states
