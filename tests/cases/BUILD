@@ -1,5 +1,10 @@
 load("//bazel:lit.bzl", "lit_tests")
 
+exports_files(
+    ["tensors.py"],
+    visibility = ["//tests/cli:__pkg__"],
+)
+
 lit_tests(
     name = "cases",
     data = ["tensors.py"],

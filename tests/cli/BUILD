@@ -2,7 +2,10 @@ load("//bazel:lit.bzl", "lit_tests")
 
 lit_tests(
     name = "cli",
-    data = ["//examples:spirals"],
+    data = [
+        "//examples:spirals",
+        "//tests/cases:tensors.py",
+    ],
     tools = [
         "//tools:stepc",
         "//tools:stepc-opt",

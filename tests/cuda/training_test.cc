@@ -64,14 +64,19 @@ double distance(const HostTensor& a, const HostTensor& b) {
 
 class Training : public properties::PipelineTest {
  protected:
-  /// Compiles a model, and trains it in the interpreter.
+  /// Compiles a model, and trains it in the interpreter. Only the artifact is split: by
+  /// `splitting`, and into `stages` for each of the `ranks`.
   void prepare(const std::string& model, const Precision& precision, int ranks) {
     properties::Options options = precision.options;
     std::string source = readFile("tests/cuda/" + model + ".mlir").value();
     options["ranks"] = std::to_string(ranks);
     options["bucket-count"] = "4";
     options["target"] = "sm_90";
-    artifact = properties::compileArtifact(source, options);
+    properties::Options split = options;
+    split.insert(splitting.begin(), splitting.end());
+    split["stages"] = std::to_string(stages);
+    split["ranks"] = std::to_string(stages * ranks);
+    artifact = properties::compileArtifact(source, split);
     ASSERT_FALSE(artifact.empty());
     properties::Compilation reference;
     ASSERT_TRUE(complete(source, options, reference));
@@ -94,8 +99,10 @@ class Training : public properties::PipelineTest {
   }
 
   std::vector<History> train(bool graphs) {
-    std::vector<History> histories(expected_.size());
-    onRanks({std::ssize(histories)}, [&](int rank, Rank::Options options) {
+    std::vector<History> histories(stages * expected_.size());
+    std::vector<int64_t> mesh = {std::ssize(expected_)};
+    if (stages > 1) mesh.insert(mesh.begin(), stages);
+    onRanks(mesh, [&](int rank, Rank::Options options) {
       options.graphs = graphs;
       histories[rank] = trainRank(rank, options);
     });
@@ -103,7 +110,9 @@ class Training : public properties::PipelineTest {
   }
 
   AssertionResult matches(const std::vector<History>& histories, double tolerance) const {
-    for (auto [rank, got, wanted] : llvm::enumerate(histories, expected_)) {
+    for (auto [rank, got] : llvm::enumerate(histories)) {
+      size_t share = rank % expected_.size();
+      const History& wanted = expected_[share];
       if (!got.error.empty()) return AssertionFailure() << got.error;
       for (auto [loss, right] : llvm::zip_equal(got.losses, wanted.losses)) {
         if (std::abs(loss - right) <= tolerance * right) continue;
@@ -111,7 +120,7 @@ class Training : public properties::PipelineTest {
       }
       for (const auto& [name, right] : wanted.state) {
         double error = distance(got.state.at(name), right);
-        double change = distance(batches_[0][rank].state.at(name), right);
+        double change = distance(batches_[0][share].state.at(name), right);
         if (error <= tolerance * change) continue;
         return AssertionFailure() << "rank " << rank << " has '" << name << "' off by " << error
                                   << " in a change of " << change;
@@ -129,7 +138,7 @@ class Training : public properties::PipelineTest {
       Simulator::set("seed", 2 * ranks + (graphs ^ (model == "gpt")));
       runs[graphs] = train(graphs);
       ASSERT_TRUE(matches(runs[graphs], precision.tolerance)) << "graphs: " << graphs;
-      EXPECT_EQ(Simulator::count("graph_launches"), graphs ? ranks * (kSteps - 1) : 0);
+      EXPECT_EQ(Simulator::count("graph_launches"), graphs ? stages * ranks * (kSteps - 1) : 0);
     }
     // Neither the graph nor the order of streams, blocks and threads changes a bit.
     for (const auto& [name, state] : runs[0][0].state) {
@@ -150,28 +159,41 @@ class Training : public properties::PipelineTest {
     return stepc_sim_take_violation();
   }
 
+  int stages = 1;
+  properties::Options splitting;
   std::string artifact;
 
  private:
   History trainRank(int number, const Rank::Options& options) const {
     Rank rank;
-    History history{{}, batches_[0][number].state, rank.create(artifact, options)};
+    int shares = static_cast<int>(expected_.size()), share = number % shares;
+    History history{{}, batches_[0][share].state, rank.create(artifact, options)};
     if (!history.error.empty()) return history;
     auto stateOf = [&](size_t i) -> HostTensor& {
       return history.state.at(rank.artifact().states[i]->tensor->name);
     };
-    for (size_t i = 0; i < rank.states.size(); ++i)
-      rank.write(rank.states[i], stateOf(i).toBytes());
+    for (size_t i = 0; i < rank.states.size(); ++i) {
+      Bytes whole = stateOf(i).toBytes();
+      size_t held = rank.states[i].bytes;
+      size_t begin = rank.artifact().states[i]->sharded ? share * held : 0;
+      whole.resize(begin + held);
+      rank.write(rank.states[i], {whole.begin() + begin, whole.end()});
+    }
     for (const std::vector<RankData>& batch : batches_) {
       std::vector<Bytes> inputs;
-      for (const HostTensor& input : batch[number].inputs) inputs.push_back(input.toBytes());
+      for (const HostTensor& input : batch[share].inputs) inputs.push_back(input.toBytes());
       history.error = rank.step(inputs);
       if (!history.error.empty()) return history;
       history.losses.push_back(valuesOf(rank.read(rank.results[0]))[0]);
     }
     for (size_t i = 0; i < rank.states.size(); ++i) {
       HostTensor& state = stateOf(i);
-      state = HostTensor::fromBytes(state.shape(), state.elementType(), rank.read(rank.states[i]));
+      // A rank's own copy, where it has one.
+      Bytes whole = rank.gather(i);
+      if (!rank.artifact().states[i]->sharded && rank.states[i].bytes > 0) {
+        whole = rank.read(rank.states[i]);
+      }
+      state = HostTensor::fromBytes(state.shape(), state.elementType(), whole);
     }
     return history;
   }
@@ -198,6 +220,25 @@ INSTANTIATE_TEST_SUITE_P(Precisions, Matches, testing::Range<uint64_t>(0, std::s
 class Step : public Training {};
 
 TEST_F(Step, WithMicroBatchesMatches) {
+  checkTraining("gpt", {"f32 with micro-batches", {{"accumulate", "2"}}, kF32.tolerance}, 2);
+}
+
+TEST_F(Step, InTwoStagesMatches) {
+  stages = 2;
+  for (const char* schedule : {"1f1b", "f-then-b"}) {
+    splitting = {{"schedule", schedule}};
+    checkTraining("gpt", {schedule, {{"accumulate", "3"}}, kF32.tolerance}, 1);
+  }
+}
+
+TEST_F(Step, WithAShardedOptimizerMatches) {
+  splitting = {{"shard-optimizer", "true"}};
+  for (int ranks : {2, 3}) checkTraining("gpt", kF32, ranks);
+}
+
+TEST_F(Step, InTwoShardedStagesMatches) {
+  stages = 2;
+  splitting = {{"shard-optimizer", "true"}};
   checkTraining("gpt", {"f32 with micro-batches", {{"accumulate", "2"}}, kF32.tolerance}, 2);
 }
 
