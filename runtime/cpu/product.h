@@ -3,11 +3,17 @@
 #ifndef STEPC_RUNTIME_CPU_PRODUCT_H_
 #define STEPC_RUNTIME_CPU_PRODUCT_H_
 
+#include <array>
 #include <cstddef>
+#include <span>
 
 #include "absl/status/status.h"
 
 namespace stepc::cpu {
+
+/// Memory that the commands after a product will read. A product leaves the memory bus mostly idle,
+/// so it may fetch this into the caches meanwhile. Two ranges suit an optimizer's moments.
+using NeededNext = std::array<std::span<const std::byte>, 2>;
 
 class Product {
  public:
@@ -20,6 +26,7 @@ class Product {
     const std::byte* lhsScale = nullptr;
     const std::byte* rhsScale = nullptr;
     std::byte* preActivation = nullptr;
+    NeededNext neededNext = {};
   };
 
   virtual ~Product() = default;

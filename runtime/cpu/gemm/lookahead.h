@@ -3,7 +3,10 @@
 #ifndef STEPC_RUNTIME_CPU_GEMM_LOOKAHEAD_H_
 #define STEPC_RUNTIME_CPU_GEMM_LOOKAHEAD_H_
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "runtime/cpu/gemm/tile.h"
 
@@ -13,6 +16,10 @@ namespace stepc::cpu::gemm {
 class Lookahead {
  public:
   Lookahead() = default;
+  explicit Lookahead(std::span<const std::byte> bytes)
+      : run_(reinterpret_cast<uintptr_t>(bytes.data())),
+        runBytes_(std::ssize(bytes)),
+        linesLeft_(runBytes_ / kCacheLineBytes) {}
   Lookahead(const Input& matrix, Block block)
       : run_(reinterpret_cast<uintptr_t>(matrix.data) +
              matrix.offsetOf(block.row, block.column) * matrix.elementBytes),
@@ -44,11 +51,16 @@ class Lookahead {
 
 struct Lookaheads {
   Lookahead out, lhs, rhs;
+  std::array<Lookahead, NeededNext().size()> afterwards;
 
   Lookahead* soonestNeeded() {
-    if (out.linesLeft() > 0) return &out;
-    if (lhs.linesLeft() > 0) return &lhs;
-    return rhs.linesLeft() > 0 ? &rhs : nullptr;
+    for (Lookahead* lookahead : {&out, &lhs, &rhs}) {
+      if (lookahead->linesLeft() > 0) return lookahead;
+    }
+    for (Lookahead& lookahead : afterwards) {
+      if (lookahead.linesLeft() > 0) return &lookahead;
+    }
+    return nullptr;
   }
 };
 

@@ -82,7 +82,11 @@ class Multiplier {
       : tile_(tile),
         scratch_(scratch),
         vectors_((tile.columns + Lanes - 1) / Lanes),
-        rhs_{scratch.rhs, kPanelColumns, (tile.blockDepth + 1) * kPanelColumns} {}
+        rhs_{scratch.rhs, kPanelColumns, (tile.blockDepth + 1) * kPanelColumns} {
+    for (size_t i = 0; i < tile.neededNext.size(); ++i) {
+      ahead_.afterwards[i] = Lookahead(tile.neededNext[i]);
+    }
+  }
 
   void multiplyStage(Stage stage, Stage following) {
     Words unpacked = Arithmetic::inPlace(tile_.rhs, stage.rhs(), Side::kRight);

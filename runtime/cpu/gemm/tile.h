@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/cpu/product.h"
 
 namespace stepc::cpu::gemm {
 
@@ -93,6 +94,8 @@ struct Tile {
   bool isLarge;
   Input lhs, rhs;
   Output out;
+  /// This tile's share.
+  NeededNext neededNext;
 };
 
 /// multiply.h, compiled for one instruction set.

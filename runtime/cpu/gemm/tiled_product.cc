@@ -21,6 +21,9 @@ constexpr double kNanosecondsPerTile = 100;
 /// Cutting finer than the caches ask evens the threads out, but packs more.
 constexpr int64_t kMaxTilesPerThread = 4;
 
+/// Of each range that is needed next. More might leave the last cache before it is used.
+constexpr int64_t kMaxBytesAhead = 4 << 20;
+
 /// The matrices of a product with fewer elements are likely to be in the caches already.
 constexpr double kCachedElements = 1 << 17;
 
@@ -152,6 +155,14 @@ Tile TiledProduct::tileOf(const Operands& operands, int64_t index) const {
   tile.out.preActivation = advance(operands.preActivation, out, tile.out.elementBytes);
   tile.out.bias = advance(operands.bias, column, tile.out.elementBytes);
   tile.out.scale = scaleAt(operands.lhsScale) * scaleAt(operands.rhsScale);
+  for (size_t i = 0; i < tile.neededNext.size(); ++i) {
+    // Kernels divide it among the threads in the same order.
+    std::span<const std::byte> bytes = operands.neededNext[i];
+    if (bytes.empty()) continue;
+    size_t share = bytes.size() / tiles_;
+    tile.neededNext[i] =
+        bytes.subspan(index * share, std::min<size_t>(share, kMaxBytesAhead / tiles_));
+  }
   return tile;
 }
 
