@@ -38,9 +38,13 @@ double passesOver(Operation* op, const ForwardGraph& graph) {
 /// The seconds for each micro-batch of all that comes before each position in the trunk.
 std::vector<double> secondsBefore(const ForwardGraph& graph, double microBatches,
                                   const LinkProfile& profile) {
-  std::vector<double> seconds = {0};
-  for (Operation* op : graph.trunk()) {
-    seconds.push_back(profile.computeSeconds(estimateTensorWork(op)) * passesOver(op, graph));
+  std::vector<double> seconds(graph.trunk().size() + 1);
+  for (Operation* op : graph.ops()) {
+    // A common value counts where it is first needed. A weight is made only once a step.
+    Span span = graph.spanOf(op);
+    if (span.empty() || graph.roleOf(op) == Role::Weight) continue;
+    seconds[span.first + 1] +=
+        profile.computeSeconds(estimateTensorWork(op)) * passesOver(op, graph);
   }
   for (auto [state, use] : graph.states()) {
     if (!use.isTrained || use.users.empty()) continue;
@@ -49,6 +53,19 @@ std::vector<double> secondsBefore(const ForwardGraph& graph, double microBatches
   }
   std::partial_sum(seconds.begin(), seconds.end(), seconds.begin());
   return seconds;
+}
+
+/// The seconds for one of the stages that share all from `start` on. An op that is longer than that,
+/// as a language model's head can be, will fill a stage by itself, and leave less for the others.
+double evenShare(ArrayRef<double> before, int64_t start, int64_t stages) {
+  double left = before.back() - before[start];
+  double share = left / static_cast<double>(stages);
+  if (stages == 2) return share;
+  double longest = 0;
+  for (int64_t op : llvm::seq(start, std::ssize(before) - 1)) {
+    longest = std::max(longest, before[op + 1] - before[op]);
+  }
+  return std::min(share, (left - longest) / static_cast<double>(stages - 1));
 }
 
 /// Adds amounts to ranges of cuts, each in constant time.
@@ -145,7 +162,7 @@ Cuts balanceStages(const ForwardGraph& graph, int64_t stages, int64_t microBatch
   int64_t start = 0;
   for (int64_t stage : llvm::seq<int64_t>(1, stages)) {
     int64_t later = stages - stage;
-    double even = before[start] + (before.back() - before[start]) / static_cast<double>(later + 1);
+    double even = before[start] + evenShare(before, start, later + 1);
     // A cut costs the time by which it misses an even share of what is left, and that of sending
     // the values there and their gradients back, which is about an allreduce's.
     auto costOf = [&](int64_t cut) {

@@ -77,6 +77,30 @@ train.step @frozen_layers_are_cheap(%x: !x) {
 
 // -----
 
+// One op outweighs all the others, which still share their stages evenly.
+// CHECK-LABEL:   @large_head
+// CHECK-COUNT-2: train.linear
+// CHECK-NEXT:    train.stage_boundary {{.*}} from 0 to 1
+// CHECK-COUNT-2: train.linear
+// CHECK-NEXT:    train.stage_boundary {{.*}} from 1 to 2
+!x = tensor<2x4xf32>
+!w = tensor<4x4xf32>
+train.mesh stage = 3
+train.state parameter @w : !w
+train.state parameter @head : tensor<64x4xf32>
+train.step @large_head(%x: !x) {
+  %w = train.read @w : !w
+  %head = train.read @head : tensor<64x4xf32>
+  %h0 = train.linear %x, %w : (!x, !w) -> !x
+  %h1 = train.linear %h0, %w : (!x, !w) -> !x
+  %h2 = train.linear %h1, %w : (!x, !w) -> !x
+  %h3 = train.linear %h2, %w : (!x, !w) -> !x
+  %y = train.linear %h3, %head : (!x, tensor<64x4xf32>) -> tensor<2x64xf32>
+  train.return %y : tensor<2x64xf32>
+}
+
+// -----
+
 // Of two places that are about even, the one that less crosses is cut.
 // CHECK-LABEL: @narrow_place
 // CHECK:       train.stage_boundary {{.*}} from 0 to 1 : tensor<64x1xf32>

@@ -10,12 +10,19 @@
 // RUN: FileCheck %s --implicit-check-not train.stage_boundary < %t
 // RUN: stepc-opt %t --split-input-file --assign-stages --partition-pipeline | diff %t -
 
+// DEFINE: %{lower} = stepc-opt %t --split-input-file --fuse-allreduce --decompose --fuse-kernels \
+// DEFINE:   --convert-to-exec --elide-copies --schedule-pipeline --overlap-communication \
+// DEFINE:   --plan-memory --verify-schedule | stepc-compare %t.whole -
+// RUN: %{lower}
+
 // REDEFINE: %{ranks} = 6
 // RUN: %{compare}
+// RUN: %{lower}
 
 // One micro-batch needs no loop.
 // REDEFINE: %{batches} = 1
 // RUN: %{compare}
+// RUN: %{lower}
 // RUN: not grep train.turn %t
 
 // The weight's gradient waits until the input's has been sent.

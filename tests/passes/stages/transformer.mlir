@@ -52,6 +52,12 @@
 // RUN: stepc-opt %t.mesh --set-ranks=stages=3 %{passes} | stepc-interpret - \
 // RUN:   | FileCheck %s --check-prefix SKIP
 
+// The same holds of the commands, under each schedule.
+// RUN: stepc-opt %s --stepc-pipeline='ranks=2 accumulate=3' -o %t.whole
+// RUN: stepc-opt %s --stepc-pipeline='ranks=4 stages=2 accumulate=3' | stepc-compare %t.whole -
+// RUN: stepc-opt %s --stepc-pipeline='ranks=6 stages=3 accumulate=3 schedule=f-then-b' \
+// RUN:   | stepc-compare %t.whole -
+
 // SCALE-COUNT-3: train.commit @amp.skipped
 // SKIP: amp.skipped = [{{1|true}}]
 
