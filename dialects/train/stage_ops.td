@@ -3,7 +3,7 @@
 include "dialects/train/interfaces.td"
 
 def Train_NextStageOp : Train_PureOp<"next_stage", [Differentiable, Decomposable],
-                                     [AllTypesMatch<["input", "result"]>, HasParent<"StepOp">]> {
+                                     [AllTypesMatch<["input", "result"]>]> {
   let summary = "The input, and a mark that the ops after it belong to the next stage";
   let description = [{
     A step for `N` stages has `N - 1` marks, or none. Any value may carry one, so long as the result

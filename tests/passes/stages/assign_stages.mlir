@@ -4,6 +4,9 @@
 // RUN: stepc-opt %s --split-input-file --expand-minimize --autodiff > %t.whole
 // RUN: stepc-opt %t --split-input-file --autodiff | stepc-compare %t.whole -
 
+// A mark that is left may end up in a loop.
+// RUN: stepc-opt %s --split-input-file --stepc-pipeline=accumulate=2 | not grep next_stage
+
 // Equal layers are shared out equally. The loss gets a boundary too.
 // CHECK-LABEL:   @even
 // CHECK-COUNT-2: train.linear
