@@ -55,8 +55,9 @@ std::vector<double> secondsBefore(const ForwardGraph& graph, double microBatches
   return seconds;
 }
 
-/// The seconds for one of the stages that share all from `start` on. An op that is longer than that,
-/// as a language model's head can be, will fill a stage by itself, and leave less for the others.
+/// The seconds for one of the stages that share all from `start` on. An op that is longer than
+/// that, as a language model's head can be, will fill a stage by itself, and leave less for the
+/// others.
 double evenShare(ArrayRef<double> before, int64_t start, int64_t stages) {
   double left = before.back() - before[start];
   double share = left / static_cast<double>(stages);
