@@ -34,6 +34,20 @@ Analysis::Analysis(const Kernel& kernel) : kernel_(kernel) {
   findSharedValues();
 }
 
+bool Analysis::readsUnder(const Phase& phase, unsigned result,
+                          llvm::ArrayRef<mlir::Value> kept) const {
+  const Operand& written = kernel_.operands[kernel_.operandOfResult(result)];
+  bool reads = false;
+  walkBack(goalsOf(phase), [&](mlir::Value value) {
+    if (!variesInRow(value) || llvm::is_contained(kept, value)) return false;
+    if (auto argument = llvm::dyn_cast<mlir::BlockArgument>(value)) {
+      reads |= kernel_.operands[argument.getArgNumber()].strides == written.strides;
+    }
+    return true;
+  });
+  return reads;
+}
+
 void Analysis::findAxes() {
   auto axesOf = [](llvm::ArrayRef<int64_t> strides) {
     AxisSet axes;

@@ -13,6 +13,10 @@
 
 namespace stepc::codegen {
 
+/// Above this cost, in additions, a body needs so many registers that only a few points fit at
+/// once.
+inline constexpr int64_t kDear = 100;
+
 /// One pass over a row.
 struct Phase {
   /// They need only the folds of earlier phases.
@@ -34,6 +38,9 @@ class Analysis {
   bool variesAlong(mlir::Value value, int axis) const { return axes_.at(value)[axis]; }
   /// A kernel with no reduced axes has one phase, with no folds.
   llvm::ArrayRef<Phase> phases() const { return phases_; }
+  /// Whether a phase loads an argument that a result may overwrite, if the `kept` values are at
+  /// hand.
+  bool readsUnder(const Phase& phase, unsigned result, llvm::ArrayRef<mlir::Value> kept) const;
 
  private:
   using AxisSet = std::bitset<kMaxRank + 1>;

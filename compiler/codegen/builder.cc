@@ -155,4 +155,15 @@ mlir::Value Builder::combine(train::Reduction reduction, mlir::Value next, mlir:
   return arith::getReductionOp(kindOf(reduction, next.getType()), *this, getLoc(), next, partial);
 }
 
+void replaceOps(mlir::Operation* root,
+                llvm::function_ref<mlir::Value(Builder&, mlir::Operation*)> replacementOf) {
+  root->walk([&](mlir::Operation* op) {
+    Builder builder(op->getLoc(), op);
+    if (mlir::Value replacement = replacementOf(builder, op)) {
+      op->getResult(0).replaceAllUsesWith(replacement);
+      op->erase();
+    }
+  });
+}
+
 }  // namespace stepc::codegen

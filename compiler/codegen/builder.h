@@ -62,6 +62,11 @@ class Builder : public mlir::ImplicitLocOpBuilder {
   unsigned indexWidth_ = 64;
 };
 
+/// Replaces ops of one result by what `replacementOf` builds before them. It gives null for an op
+/// that stays.
+void replaceOps(mlir::Operation* root,
+                llvm::function_ref<mlir::Value(Builder&, mlir::Operation*)> replacementOf);
+
 }  // namespace stepc::codegen
 
 #endif  // STEPC_COMPILER_CODEGEN_BUILDER_H_

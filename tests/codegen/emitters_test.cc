@@ -212,6 +212,17 @@ TEST(Reduction, SoftmaxInPlaceAlongAnyAxes) {
                           softmax({400, 400}, {1})});
 }
 
+TEST(Reduction, LongRowIsNotKeptOverAnInputThatIsReadAgain) {
+  Case test = softmax({2, 25013}, {1});
+  test.body = R"(
+      %weight = train.exp %a : f32
+      %total = train.fold sum %weight : f32
+      %share = train.div %weight, %total : f32
+      %y = train.mul %share, %a : f32
+      train.yield %y, %total : f32, f32)";
+  expectMatchesReference(test);
+}
+
 TEST(Reduction, EveryFoldOfEveryType) {
   auto signs = [](HostTensor& buffer, int64_t at) { buffer.setInteger(at, at % 7 == 0 ? -1 : 1); };
   std::vector<Case> cases;

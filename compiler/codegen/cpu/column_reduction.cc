@@ -9,7 +9,7 @@ namespace stepc::codegen::cpu {
 namespace {
 
 /// The columns of a work item, which no vector is wider than.
-constexpr int64_t kItemColumns = 32;
+constexpr int64_t kItemColumns = 64;
 /// Wide enough for memory to stream, and narrow enough for the accumulators to stay in the cache.
 constexpr int64_t kStripColumns = 2048;
 /// Rows that are not dense across the lanes are read again for each point, so must stay cached too.

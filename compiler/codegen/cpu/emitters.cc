@@ -56,7 +56,6 @@ bool Function::outgrowsCache() const { return bytesTouched(kernel()) > (1 << 20)
 
 int64_t Function::lanesFor(const Phase& phase, int axis) const {
   constexpr int64_t kCheap = 24;
-  constexpr int64_t kDear = 100;
   int64_t extent = kernel().space[axis];
   bool isStrided = llvm::any_of(kernel().operands,
                                 [&](const Operand& operand) { return operand.strides[axis] > 1; });

@@ -140,18 +140,6 @@ mlir::Value expand(Builder& builder, mlir::Operation* op, bool hasF16c) {
       .Default([](mlir::Operation*) { return nullptr; });
 }
 
-/// `replacementOf` gives null for an op that stays.
-void replaceOps(mlir::ModuleOp module,
-                llvm::function_ref<mlir::Value(Builder&, mlir::Operation*)> replacementOf) {
-  module.walk([&](mlir::Operation* op) {
-    Builder builder(op->getLoc(), op);
-    if (mlir::Value replacement = replacementOf(builder, op)) {
-      op->getResult(0).replaceAllUsesWith(replacement);
-      op->erase();
-    }
-  });
-}
-
 }  // namespace
 
 void expandArithmetic(mlir::ModuleOp module, const CpuTarget& target) {

@@ -152,7 +152,7 @@ class Functions {
 
 void expandMath(mlir::ModuleOp module, const CpuTarget& target) {
   Functions functions(target.has("fma"));
-  module.walk([&](mlir::Operation* op) {
+  replaceOps(module, [&](Builder& builder, mlir::Operation* op) -> mlir::Value {
     auto function =
         llvm::StringSwitch<Term (Functions::*)(Term) const>(op->getName().getStringRef())
             .Case("math.exp", &Functions::exp)
@@ -162,11 +162,8 @@ void expandMath(mlir::ModuleOp module, const CpuTarget& target) {
             .Case("math.tanh", &Functions::tanh)
             .Case("math.erf", &Functions::erf)
             .Default(nullptr);
-    if (!function || !mlir::getElementTypeOrSelf(op->getResult(0)).isF32()) return;
-    Builder builder(op->getLoc(), op);
-    op->getResult(0).replaceAllUsesWith(
-        (functions.*function)(Term(builder, op->getOperand(0))).value());
-    op->erase();
+    if (!function || !mlir::getElementTypeOrSelf(op->getResult(0)).isF32()) return nullptr;
+    return (functions.*function)(Term(builder, op->getOperand(0))).value();
   });
 }
 

@@ -1,32 +1,73 @@
+#include <optional>
 #include <utility>
 
 #include "compiler/codegen/cpu/emitters.h"
 #include "compiler/codegen/cpu/row_shift.h"
 #include "compiler/codegen/fold.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace stepc::codegen::cpu {
 namespace {
 
 using Kept = llvm::SmallVector<std::pair<mlir::Value, Memory>>;
 
-/// Scratch for as many of the values that a phase should keep as there is room for.
-Kept allocateKept(Scope& row, const Phase& phase, int64_t& freeBytes) {
-  const Kernel& kernel = row.kernel();
-  Shape strides(kernel.space.size(), 0);
-  int64_t size = 1;
-  for (int axis : llvm::reverse(kernel.reducedAxes)) {
-    strides[axis] = std::exchange(size, size * kernel.space[axis]);
+/// Finds room for the values that the phases over one row should keep.
+class Keeper {
+ public:
+  Keeper(const Function& function, Scope& row)
+      : function_(function), row_(row), strides_(row.kernel().space.size(), 0) {
+    int64_t size = 1;
+    for (int axis : llvm::reverse(row.kernel().reducedAxes)) {
+      strides_[axis] = std::exchange(size, size * row.kernel().space[axis]);
+    }
   }
-  Kept kept;
-  for (mlir::Value value : phase.worthKeeping) {
-    mlir::Type type = arithmeticType(value.getType());
-    int64_t bytes = size * elementBytes(type);
-    if (bytes > freeBytes) continue;
-    freeBytes -= bytes;
-    kept.emplace_back(value, Memory{row.allocate(type, size), type, strides});
+
+  Kept keep(const Phase& phase) {
+    int64_t size = row_.kernel().rowSize();
+    Kept kept;
+    mlir::Value tooLarge;
+    for (mlir::Value value : phase.worthKeeping) {
+      mlir::Type type = arithmeticType(value.getType());
+      int64_t bytes = size * elementBytes(type);
+      if (bytes <= freeBytes_) {
+        freeBytes_ -= bytes;
+        values_.push_back(value);
+        kept.emplace_back(value, Memory{row_.allocate(type, size), type, strides_});
+      } else if (!tooLarge) {
+        tooLarge = value;
+      }
+    }
+    if (std::optional<Memory> result = tooLarge ? resultToHold(phase, tooLarge) : std::nullopt) {
+      kept.emplace_back(tooLarge, std::move(*result));
+    }
+    return kept;
   }
-  return kept;
-}
+
+ private:
+  /// A row that is too long for scratch, as a vocabulary's is, can wait for the last phase in the
+  /// memory of a result.
+  std::optional<Memory> resultToHold(const Phase& phase, mlir::Value value) const {
+    const Kernel& kernel = row_.kernel();
+    const Phase& last = function_.analysis().phases().back();
+    if (&phase + 1 != &last || kernel.shiftsRows()) return std::nullopt;
+    Values atHand = values_;
+    atHand.push_back(value);
+    for (unsigned result : llvm::seq<unsigned>(kernel.results.size())) {
+      Memory memory = row_.operand(kernel.operandOfResult(result));
+      if (!kernel.isByRow(result) && memory.elementType == arithmeticType(value.getType()) &&
+          !function_.analysis().readsUnder(last, result, atHand)) {
+        return memory;
+      }
+    }
+    return std::nullopt;
+  }
+
+  const Function& function_;
+  Scope& row_;
+  Shape strides_;
+  int64_t freeBytes_ = kScratchBytes;
+  Values values_;
+};
 
 void emitPhase(const Function& function, Scope& row, const Phase& phase, const Kept& kept) {
   const Kernel& kernel = function.kernel();
@@ -61,9 +102,9 @@ void emitRowReduction(Function& function) {
   llvm::ArrayRef<int> axes = function.kernel().keptAxes;
   function.forItems(axes.drop_back(), axes.back(), 1, [&](Scope& scope, Range range) {
     forVectors(scope, axes.back(), range, 1, [&](Scope& row) {
-      int64_t freeBytes = kScratchBytes;
+      Keeper keeper(function, row);
       for (const Phase& phase : function.analysis().phases()) {
-        emitPhase(function, row, phase, allocateKept(row, phase, freeBytes));
+        emitPhase(function, row, phase, keeper.keep(phase));
       }
       row.storeRowResults();
     });

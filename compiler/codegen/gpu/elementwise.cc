@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compiler/codegen/analysis.h"
 #include "compiler/codegen/gpu/emitters.h"
 #include "compiler/codegen/gpu/peaks.h"
 #include "compiler/codegen/loops.h"
@@ -13,7 +14,6 @@ namespace {
 int64_t stepsFor(const Work& work, const Pieces& pieces) {
   constexpr int64_t kBytesInFlight = 32;
   constexpr int64_t kMostSteps = 4;
-  constexpr int64_t kDear = 100;
   if (costOf(*work.kernel) > kDear) return 1;
   int64_t bytes = pieces.vectorBytes() * std::max<int64_t>(work.streamedInputs(), 1);
   int64_t wanted = work.kernel->peaks.empty() ? kBytesInFlight / bytes : kMostSteps;

@@ -106,14 +106,6 @@ mlir::Value expand(Builder& builder, mlir::Operation* op) {
 
 }  // namespace
 
-void expandArithmetic(mlir::ModuleOp module) {
-  module.walk([&](mlir::Operation* op) {
-    Builder builder(op->getLoc(), op);
-    if (mlir::Value replacement = expand(builder, op)) {
-      op->getResult(0).replaceAllUsesWith(replacement);
-      op->erase();
-    }
-  });
-}
+void expandArithmetic(mlir::ModuleOp module) { replaceOps(module, expand); }
 
 }  // namespace stepc::codegen::gpu

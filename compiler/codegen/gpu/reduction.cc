@@ -12,9 +12,6 @@ namespace {
 
 using Cut = Pieces::Cut;
 
-/// Above this cost a body needs so many registers that a thread can hold only a few points.
-constexpr int64_t kDear = 100;
-
 int64_t powerOfTwoFor(int64_t count) {
   return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(count));
 }
