@@ -34,10 +34,11 @@ constexpr double kGeluCubic = 0.044715;
 
 Expr sigmoid(Expr x) { return 1.0 / (exp(-x) + 1.0); }
 
-/// 2 Φ(x) - 1, or its approximation.
+/// Φ(x), or its approximation. As a sigmoid that takes fewer steps than as a tanh, and keeps its
+/// digits where it is small.
 Expr geluGate(Expr x, bool approximate) {
-  if (!approximate) return apply<ErfOp>(x * kInverseSqrt2);
-  return apply<TanhOp>(x * (x * x * (kGeluSlope * kGeluCubic) + kGeluSlope));
+  if (!approximate) return apply<ErfOp>(x * kInverseSqrt2) * 0.5 + 0.5;
+  return 1.0 / (exp(x * (x * x * (-2 * kGeluSlope * kGeluCubic) - 2 * kGeluSlope)) + 1.0);
 }
 
 /// Applies `finish` to the logarithm of softmax.
@@ -123,15 +124,15 @@ Tensors GeluOp::evaluate(Operands operands, const EvaluationContext&) {
 Values GeluOp::buildGradients(ImplicitLocOpBuilder& builder, ValueRange gradients) {
   auto [x, dy] = widenedExprs(builder, getInput(), gradients[0]);
   Expr gate = geluGate(x, getTanh());
-  Expr gateSlope = getTanh()
-                       ? (1.0 - gate * gate) * (x * x * (3 * kGeluSlope * kGeluCubic) + kGeluSlope)
-                       : exp(x * x * -0.5) * kGeluSlope;
-  return {castLike(dy * ((x * gateSlope + gate + 1.0) * 0.5), getInput())};
+  Expr gateSlope =
+      getTanh() ? gate * (1.0 - gate) * (x * x * (6 * kGeluSlope * kGeluCubic) + 2 * kGeluSlope)
+                : exp(x * x * -0.5) * (kGeluSlope / 2);
+  return {castLike(dy * (x * gateSlope + gate), getInput())};
 }
 
 Values GeluOp::decompose(ImplicitLocOpBuilder& builder) {
   auto [x] = widenedExprs(builder, getInput());
-  return {castLike(x * 0.5 * (geluGate(x, getTanh()) + 1.0), getResult())};
+  return {castLike(x * geluGate(x, getTanh()), getResult())};
 }
 
 // train.softmax

@@ -60,12 +60,14 @@ struct LogitRows {
       : logits(widen(flattenRows(Expr(builder, op.getLogits())))),
         labels(asColumn(Expr(builder, op.getLabels()))),
         largest(reduce(Reduction::Max, logits, 1)),
-        logSum(log(sum(exp(logits - largest), 1))) {}
+        weights(exp(logits - largest)),
+        total(sum(weights, 1)) {}
 
   Expr logits;
   Expr labels;
   Expr largest;
-  Expr logSum;
+  Expr weights;
+  Expr total;
 };
 
 }  // namespace
@@ -256,7 +258,7 @@ Values CrossEntropyOp::buildGradients(ImplicitLocOpBuilder& builder, ValueRange 
   int64_t classes = getIndexUse().extent;
   Expr labels = max(toI64(rows.labels), integer(builder, 0));
   labels = min(labels, integer(builder, classes - 1));
-  Expr probabilities = exp(rows.logits - (rows.largest + rows.logSum));
+  Expr probabilities = rows.weights * (1.0 / rows.total);
   Expr isLabel = compare(Comparison::Eq, iota(builder, {classes}), labels);
   Expr errors = select(isLabel, probabilities - 1.0, probabilities);
   Expr dy = widen(asColumn(Expr(builder, gradients[0])));
@@ -269,7 +271,8 @@ Values CrossEntropyOp::decompose(ImplicitLocOpBuilder& builder) {
   // An ignored label is no index, and a later check of the gather must not take it for one.
   Expr indices = zeroIgnoredRows(rows.labels, rows.labels, getIgnoreIndex());
   Expr picked = widen(gather(flattenRows(Expr(builder, getLogits())), indices, 1));
-  Expr losses = zeroIgnoredRows(rows.largest - picked + rows.logSum, rows.labels, getIgnoreIndex());
+  Expr losses =
+      zeroIgnoredRows(rows.largest - picked + log(rows.total), rows.labels, getIgnoreIndex());
   return {reshape(castLike(losses, getResult()), shapeOf(getResult()))};
 }
 
