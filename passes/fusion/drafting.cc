@@ -37,7 +37,7 @@ Layout rowsOf(Operation* root) {
 /// says which of its elements is wanted at each point.
 class Drafter {
  public:
-  Drafter(Operation* root, const Layout& rows, const DenseSet<Value>& inlined)
+  Drafter(Operation* root, const Layout& rows, const Recipes& inlined)
       : draft_(rows), builder_(root->getContext()), inlined_(inlined) {
     builder_.setInsertionPointToEnd(&draft_.body());
     Value result = root->getResult(0);
@@ -150,14 +150,14 @@ class Drafter {
 
   KernelDraft draft_;
   OpBuilder builder_;
-  const DenseSet<Value>& inlined_;
+  const Recipes& inlined_;
   DenseMap<Value, SmallVector<std::pair<Layout, Value>, 1>> known_;
   std::optional<AxisSplit> wantedSplit_;
 };
 
 }  // namespace
 
-KernelDraft draftKernel(Operation* root, const DenseSet<Value>& inlined) {
+KernelDraft draftKernel(Operation* root, const Recipes& inlined) {
   for (Layout rows = rowsOf(root);;) {
     Drafter drafter(root, rows, inlined);
     // One axis is kept free for a table's.

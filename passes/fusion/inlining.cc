@@ -4,7 +4,7 @@
 #include "dialects/train/indexing_ops.h"
 #include "dialects/train/kernel_ops.h"
 #include "dialects/train/shape_ops.h"
-#include "llvm/ADT/SetVector.h"
+#include "dialects/train/step_ops.h"
 #include "mlir/IR/Matchers.h"
 #include "passes/support/ordering.h"
 
@@ -29,12 +29,6 @@ struct Uses {
   int fused = 0;
   bool needsMemory = false;
   bool repeated = false;
-};
-
-/// What computing a value in place would take.
-struct Recipe {
-  int cost = 0;
-  llvm::SmallSetVector<Value, 4> loads;
 };
 
 /// Its users do the widening themselves, so that what stays in memory is the narrow tensor.
@@ -73,23 +67,6 @@ DenseMap<Value, Uses> findUses(Block& block) {
   return uses;
 }
 
-Recipe recipeOf(Operation* op, const DenseMap<Value, Recipe>& inlined) {
-  auto pointwise = dyn_cast<train::Pointwise>(op);
-  Recipe recipe{.cost = pointwise ? pointwise.getCost() : kLookupCost, .loads = {}};
-  llvm::SmallDenseSet<Value> seen;
-  for (Value operand : op->getOperands()) {
-    Value base = baseOf(operand);
-    if (!seen.insert(operand).second || base.getDefiningOp<train::IotaOp>()) continue;
-    if (auto inner = inlined.find(base); inner != inlined.end()) {
-      recipe.cost += inner->second.cost;
-      recipe.loads.insert_range(inner->second.loads);
-    } else if (!matchPattern(base, m_Constant())) {
-      recipe.loads.insert(base);
-    }
-  }
-  return recipe;
-}
-
 bool isWorthInlining(Value value, const Uses& uses, const Recipe& recipe) {
   if (uses.needsMemory) return false;
   if (isWidening(value.getDefiningOp())) return true;
@@ -114,17 +91,39 @@ Value baseOf(Value value) {
   return value;
 }
 
-DenseSet<Value> chooseInlinedValues(Block& block) {
+bool picksFromTemporary(Operation* op) {
+  constexpr int64_t kFew = 16;
+  auto gather = dyn_cast<train::GatherOp>(op);
+  Operation* source = gather ? baseOf(gather.getInput()).getDefiningOp() : nullptr;
+  return source && !isa<train::ReadOp, train::ConstantOp>(source) &&
+         elementCount(gather) * kFew <= elementCount(gather.getInput());
+}
+
+Recipe recipeOf(Operation* op, const Recipes& inlined) {
+  auto pointwise = dyn_cast<train::Pointwise>(op);
+  Recipe recipe{.cost = pointwise ? pointwise.getCost() : kLookupCost, .loads = {}};
+  llvm::SmallDenseSet<Value> seen;
+  for (Value operand : op->getOperands()) {
+    Value base = baseOf(operand);
+    if (!seen.insert(operand).second || base.getDefiningOp<train::IotaOp>()) continue;
+    if (auto inner = inlined.find(base); inner != inlined.end()) {
+      recipe.cost += inner->second.cost;
+      recipe.loads.insert_range(inner->second.loads);
+    } else if (!matchPattern(base, m_Constant())) {
+      recipe.loads.insert(base);
+    }
+  }
+  return recipe;
+}
+
+Recipes chooseInlinedValues(Block& block) {
   DenseMap<Value, Uses> uses = findUses(block);
-  DenseMap<Value, Recipe> recipes;
-  DenseSet<Value> inlined;
+  Recipes inlined;
   for (Operation& op : block) {
-    if (!isa<train::Pointwise, train::GatherOp>(op)) continue;
+    if (!isa<train::Pointwise, train::GatherOp>(op) || picksFromTemporary(&op)) continue;
     Value value = op.getResult(0);
-    Recipe recipe = recipeOf(&op, recipes);
-    if (!isWorthInlining(value, uses.lookup(value), recipe)) continue;
-    recipes[value] = std::move(recipe);
-    inlined.insert(value);
+    Recipe recipe = recipeOf(&op, inlined);
+    if (isWorthInlining(value, uses.lookup(value), recipe)) inlined[value] = std::move(recipe);
   }
   return inlined;
 }

@@ -2,19 +2,16 @@
 
 #include <deque>
 
-#include "dialects/train/attention_ops.h"
 #include "dialects/train/collective_ops.h"
 #include "dialects/train/expr.h"
-#include "dialects/train/indexing_ops.h"
-#include "dialects/train/layer_ops.h"
 #include "dialects/train/loop_ops.h"
-#include "dialects/train/product_ops.h"
 #include "llvm/ADT/SetVector.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/CSE.h"
 #include "passes/fusion/drafting.h"
 #include "passes/fusion/inlining.h"
+#include "passes/fusion/runs.h"
 #include "passes/support/ordering.h"
 
 namespace stepc {
@@ -41,17 +38,14 @@ class KernelFormer {
 
   void run() {
     eraseDeadOps(block_);
+    if (fusion_ == Fusion::Greedy) deferSmallWork(block_);
     draftKernels();
     for (Operation& op : block_) {
       if (Kernel* kernel = kernelAt_.lookup(&op)) {
         schedule(kernel);
       } else if (!isFusible(&op) && !isa<train::Viewing>(op)) {
         for (Value value : valuesUsedBy(&op)) store(value);
-        // Moving a kernel past heavy work would keep its inputs in memory all that time.
-        if (isa<train::MatmulOp, train::ScaledMatmulOp, train::ActivatedMatmulOp, train::ScatterOp,
-                train::AttentionOp, train::AttentionGradOp, train::MicroBatchesOp>(op)) {
-          ++epoch_;
-        }
+        if (isMilestone(&op)) ++epoch_;
       }
     }
     replaceOps();
@@ -71,7 +65,7 @@ class KernelFormer {
 
   /// Goes backward, since a value needs a kernel only if a later op or kernel loads it.
   void draftKernels() {
-    DenseSet<Value> inlined;
+    Recipes inlined;
     if (fusion_ == Fusion::Greedy) inlined = chooseInlinedValues(block_);
     DenseSet<Value> loaded;
     for (Operation& op : llvm::reverse(block_)) {
@@ -90,7 +84,8 @@ class KernelFormer {
 
   void schedule(Kernel* kernel) {
     Value root = kernel->last->getResult(0);
-    if (fusion_ == Fusion::Greedy) {
+    bool staysAlone = fusion_ == Fusion::None || picksFromTemporary(kernel->last);
+    if (!staysAlone) {
       for (Kernel* earlier : partnersOf(*kernel)) {
         if (merge(*earlier, *kernel)) kernel = earlier;
       }
@@ -98,7 +93,7 @@ class KernelFormer {
     for (const KernelDraft::Input& input : kernel->draft.inputs()) {
       if (!input.tensor) continue;
       store(input.tensor);
-      if (isStreamed(input)) lastReader_[input.tensor] = kernel;
+      if (!staysAlone && isStreamed(input)) lastReader_[input.tensor] = kernel;
       if (auto read = baseOf(input.tensor).getDefiningOp<train::ReadOp>()) {
         stateReaders_[read.getStateAttr()].push_back(kernel);
       }
@@ -107,7 +102,7 @@ class KernelFormer {
       producer_[output.tensor] = kernel;
     }
     closeReadersOfStateSetTo(root);
-    kernel->epoch = epoch_;
+    kernel->epoch = staysAlone ? kClosed : epoch_;
   }
 
   /// A reader that moved past the update of its state would keep that from happening in place.

@@ -41,6 +41,33 @@ def SplitReductionsPass : Pass<"split-reductions", "::mlir::ModuleOp"> {
   }];
 }
 
+def SplitConcatsPass : Pass<"split-concats", "::mlir::ModuleOp"> {
+  let summary = "Works on the parts of a concatenation, instead of joining them first";
+  let description = [{
+    It takes a concatenation of up to eight equal parts along the last axis, such as a stack of experts'
+    outputs or the rotated halves of a rotary embedding. If only elementwise ops, sums and slices of one
+    part use it, each is done part by part, and their results are joined in turn. Such a result is split
+    further only if it has one user. An elementwise op whose result is only cut into equal slices is split
+    likewise. Other concatenations are left alone.
+  }];
+}
+
+def BlockColumnSumsPass : Pass<"block-column-sums", "::mlir::ModuleOp"> {
+  let summary = "Sums the columns of a large tensor by blocks of rows, where it is made";
+  let description = [{
+    A sum over leading axes, such as the gradient of a bias or of a norm's scale, becomes the sums of
+    about 16 blocks of rows and then their total. So a CPU's threads each read whole rows, and the same
+    ones as in the kernels before and after. Blocks are equal, so a number of rows with no suitable
+    factor stays one block. Partial sums of f16 and bf16 are kept in f32.
+
+    If an elementwise op makes the tensor, the sum moves up past products to where the two can fuse, but
+    never past an op with effects.
+  }];
+  let options = [
+    Option<"leastElements", "least-elements", "int64_t", "1 << 15", "The smallest tensor to take">,
+  ];
+}
+
 def FuseKernelsPass : Pass<"fuse-kernels", "::mlir::ModuleOp"> {
   let summary = "Fuses pointwise ops, gathers and reductions into kernels";
   let description = [{
@@ -52,8 +79,11 @@ def FuseKernelsPass : Pass<"fuse-kernels", "::mlir::ModuleOp"> {
     A widening cast is always done by its users, so only the narrow tensor is kept. A cast to FP8 and
     an amax join elementwise kernels only, and such a kernel also gives the transposed FP8 copy.
 
-    No kernel is moved past a matrix product, a scatter or the update of a state that it reads, and
-    none produces gradients for two buckets. Matrix products, scatters, concatenations and named ops
+    Work on small tensors waits for that on large ones, and a gather of a few elements from a large
+    temporary stays alone. So a loss and its gradient are one kernel, which can overwrite the logits.
+
+    No kernel is moved past a matrix product, a scatter, a message, a turn or the update of a state
+    that it reads, and none produces gradients for two buckets. Matrix products, scatters, concatenations and named ops
     are left alone.
   }];
 }

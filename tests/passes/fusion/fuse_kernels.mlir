@@ -122,6 +122,35 @@ train.step @gather(%x: tensor<4xf32>, %i: tensor<4xi32>) {
 
 // -----
 
+// A few elements are picked first and alone, so that nothing needs the table afterwards.
+// CHECK-LABEL: @few_of_many
+// CHECK: train.kernel [32]
+// CHECK: train.kernel [2]
+// CHECK: train.lookup
+// CHECK: train.kernel [2]
+// CHECK: train.neg
+train.step @few_of_many(%x: tensor<32xf32>, %i: tensor<2xi32>) {
+  %table = train.exp %x : tensor<32xf32>
+  %picked = train.gather %table[%i] axis 0 : (tensor<32xf32>, tensor<2xi32>) -> tensor<2xf32>
+  %y = train.neg %picked : tensor<2xf32>
+  train.return %y : tensor<2xf32>
+}
+
+// -----
+
+// The total of the rows waits, so that the rows and their use are one kernel.
+// CHECK-LABEL: @small_work_waits
+// CHECK: :2 = train.kernel [2, 16] reduce [1]
+// CHECK: train.kernel [2] reduce [0]
+train.step @small_work_waits(%x: tensor<2x16xf32>) {
+  %sums = train.reduce_sum %x [1] : (tensor<2x16xf32>) -> tensor<2x1xf32>
+  %total = train.reduce_max %sums [0, 1] : (tensor<2x1xf32>) -> tensor<f32>
+  %y = train.sub %x, %sums : (tensor<2x16xf32>, tensor<2x1xf32>) -> tensor<2x16xf32>
+  train.return %total, %y : tensor<f32>, tensor<2x16xf32>
+}
+
+// -----
+
 // CHECK-LABEL: @read_one_tensor
 // CHECK: :2 = train.kernel
 train.step @read_one_tensor(%x: tensor<4xf32>) {
@@ -204,8 +233,8 @@ train.step @loop(%x: tensor<6xf32>, %w: tensor<2xf32>) {
 // A row is split from 32768 elements on.
 // CHECK-LABEL: @long_row
 // CHECK: train.kernel [4, 8192] reduce [1]
-// CHECK: train.kernel [4] reduce [0]
 // CHECK: train.kernel [32767] reduce [0]
+// CHECK: train.kernel [4] reduce [0]
 train.step @long_row(%x: tensor<32768xf32>, %y: tensor<32767xf32>) {
   %split = train.reduce_sum %x [0] : (tensor<32768xf32>) -> tensor<f32>
   %whole = train.reduce_sum %y [0] : (tensor<32767xf32>) -> tensor<f32>

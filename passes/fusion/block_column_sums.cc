@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <utility>
+
+#include "dialects/train/formulas.h"
+#include "dialects/train/loop_ops.h"
+#include "dialects/train/reduction_ops.h"
+#include "dialects/train/step_ops.h"
+#include "passes/fusion/inlining.h"
+#include "passes/fusion/passes.h"
+#include "passes/fusion/runs.h"
+#include "passes/support/ordering.h"
+
+namespace stepc {
+
+#define GEN_PASS_DEF_BLOCKCOLUMNSUMSPASS
+#include "passes/fusion/passes.h.inc"
+
+using namespace mlir;
+
+namespace {
+
+/// A block's sums are then small beside it, and short enough to be taken in f32.
+constexpr int64_t kFewestRows = 16;
+constexpr int64_t kMostRows = 256;
+constexpr int64_t kWantedBlocks = 16;
+
+/// Whether it sums over leading axes, as the gradient of a bias does.
+bool sumsColumns(train::ReduceSumOp op) {
+  ArrayRef<int64_t> axes = op.getAxes();
+  return !axes.empty() && axes.back() + 1 == std::ssize(axes) && elementCount(op) > 1 &&
+         elementCount(op.getInput()) > 0;
+}
+
+/// The factor of `rows` that is nearest above the wanted height, or else below it, or else `rows`.
+int64_t blockHeight(int64_t rows) {
+  int64_t wanted = std::clamp(rows / kWantedBlocks, 2 * kFewestRows, kMostRows);
+  for (int64_t height = wanted; height < std::min(rows, 2 * kMostRows); ++height) {
+    if (rows % height == 0) return height;
+  }
+  for (int64_t height = wanted; height >= kFewestRows; --height) {
+    if (rows % height == 0) return height;
+  }
+  return rows;
+}
+
+void sumByBlocks(train::ReduceSumOp op, Operation* place) {
+  ImplicitLocOpBuilder builder(op.getLoc(), place);
+  SmallVector<Operation*> views;
+  for (Value view = op.getInput(); view != baseOf(view); view = views.back()->getOperand(0)) {
+    views.push_back(view.getDefiningOp());
+  }
+  Value input = baseOf(op.getInput());
+  for (Operation* view : llvm::reverse(views)) {
+    Operation* copy = builder.clone(*view);
+    copy->setOperand(0, std::exchange(input, copy->getResult(0)));
+  }
+
+  int64_t columns = elementCount(op);
+  int64_t rows = elementCount(input) / columns;
+  int64_t height = blockHeight(rows);
+  train::Expr blocks = reshape(train::widen({builder, input}), {rows / height, height, columns});
+  op.replaceAllUsesWith(castLike(reshape(sum(sum(blocks, 1), 0), shapeOf(op)), op).value());
+}
+
+void blockColumnSums(Block& block, int64_t leastElements) {
+  // For the results of fusible ops, the milestone after them. No sum moves past an effect.
+  DenseMap<Value, Operation*> endOfRun;
+  SmallVector<Value> run;
+  for (Operation& op : block) {
+    auto sum = dyn_cast<train::ReduceSumOp>(op);
+    if (sum && sumsColumns(sum) && elementCount(sum.getInput()) >= leastElements) {
+      sumByBlocks(sum, endOfRun.lookup_or(baseOf(sum.getInput()), &op));
+    } else if (isFusible(&op)) {
+      run.push_back(op.getResult(0));
+    } else if (isMilestone(&op)) {
+      for (Value value : std::exchange(run, {})) endOfRun[value] = &op;
+    }
+    if (!isMemoryEffectFree(&op)) {
+      endOfRun.shrink_and_clear();
+      run.clear();
+    }
+  }
+  eraseDeadOps(block);
+}
+
+struct BlockColumnSumsPass : impl::BlockColumnSumsPassBase<BlockColumnSumsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (train::StepOp step : getOperation().getOps<train::StepOp>()) {
+      for (auto loop : step.getOps<train::MicroBatchesOp>()) {
+        blockColumnSums(*loop.getBody(), leastElements);
+      }
+      blockColumnSums(*step.getBody(), leastElements);
+    }
+  }
+};
+
+}  // namespace
+}  // namespace stepc
