@@ -5,6 +5,7 @@
 #include "dialects/train/step_ops.h"
 #include "llvm/ADT/Sequence.h"
 #include "passes/execution/commands.h"
+#include "passes/execution/fences.h"
 #include "passes/execution/memory_profile.h"
 #include "passes/execution/passes.h"
 
@@ -67,7 +68,7 @@ class Grouper {
   Role roleOf(size_t number) const {
     const Command& command = commands_[number];
     auto launch = dyn_cast<exec::LaunchOp>(command.op);
-    if (!launch) return isa<exec::CopyOp>(command.op) ? Role::Single : Role::Barrier;
+    if (!launch) return isa<exec::CopyOp, exec::ShardOp>(command.op) ? Role::Single : Role::Barrier;
     if (isNamed(number)) return Role::Minor;
     int64_t points = elementCount(symbols_.lookup<exec::KernelOp>(launch.getKernel()).getSpace());
     bool isMinor = points <= kSmallLaunch;
@@ -81,7 +82,7 @@ class Grouper {
     return isMinor ? Role::Minor : Role::Large;
   }
 
-  /// Moves each minor launch that needs nothing since the last collective or loop up to there, with
+  /// Moves each minor launch that needs nothing since the last fence up to there, with
   /// any fill that it needs. That brings the casts of the weights together.
   void advanceReadyLaunches(MemoryProfile& memory) {
     // The command that each will stand before, which may be itself.
@@ -94,8 +95,7 @@ class Grouper {
     };
     for (auto [number, command] : llvm::enumerate(commands_)) {
       anchors.push_back(number);
-      if (isa<exec::AllreduceOp, exec::WaitOp, exec::MicroBatchesOp>(command.op))
-        start = number + 1;
+      if (isFence(command.op)) start = number + 1;
       auto moving = llvm::filter_to_vector<4>(command.earlier, isBehind);
       if (roleOf(number) != Role::Minor || isNamed(number) || !llvm::all_of(moving, isFill))
         continue;
