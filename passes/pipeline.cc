@@ -6,6 +6,7 @@
 #include "passes/fp8/passes.h"
 #include "passes/fusion/passes.h"
 #include "passes/gradient/passes.h"
+#include "passes/memory/passes.h"
 #include "passes/parallel/passes.h"
 #include "passes/precision/passes.h"
 #include "passes/recognition/passes.h"
@@ -76,7 +77,11 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   if (options.sm != 0) add(Optimises, createFuseEpiloguesPass());
   if (options.sm == 0) add(Optimises, createBlockAttentionPass());
   add(Lowers, createDecomposePass());
-  if (options.sm != 0) add(Optimises, createSplitReductionsPass());
+  add(Optimises, createSplitConcatsPass());
+  add(Optimises, createCompactScattersPass());
+  // After decomposition, which would share the copies with their originals again.
+  add(Optimises, createRecomputeValuesPass());
+  add(Optimises, options.sm != 0 ? createSplitReductionsPass() : createBlockColumnSumsPass());
   add(Optimises, createFuseKernelsPass());
 
   add(Lowers, createConvertToExecPass());
@@ -87,6 +92,11 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   add(Lowers, createSchedulePipelinePass({options.schedule}));
   // Before planning, while only true dependences constrain the order.
   add(Optimises, createOverlapCommunicationPass());
+  // A GPU is only filled by a large launch, so there fewer updates are worth one of their own.
+  add(Optimises,
+      options.sm != 0 ? createOrderForMemoryPass({16 << 20}) : createOrderForMemoryPass());
+  // After the last pass that the order of a buffer's uses would hold back.
+  add(Optimises, createOverwriteInputsPass());
   // After the collectives are placed, since a group would hold back the first by the last.
   add(Optimises, createGroupLaunchesPass());
   add(Lowers, createPlanMemoryPass());

@@ -6,6 +6,7 @@
 #include "passes/fp8/passes.h"
 #include "passes/fusion/passes.h"
 #include "passes/gradient/passes.h"
+#include "passes/memory/passes.h"
 #include "passes/parallel/passes.h"
 #include "passes/pipeline.h"
 #include "passes/pipeline_options.h"
@@ -50,6 +51,7 @@ void registerPasses() {
   registerFp8Passes();
   registerFusionPasses();
   registerGradientPasses();
+  registerMemoryPasses();
   registerParallelPasses();
   registerPrecisionPasses();
   registerRecognitionPasses();
