@@ -24,6 +24,11 @@ bool isStageAllreduce(Operation* op) {
 
 bool isScalar(Value value) { return elementCount(value) <= 1; }
 
+/// Such a value must not simply be fetched by all who want it: it can travel in one direction only.
+bool isInLoop(Value value) {
+  return isa<train::MicroBatchesOp>(value.getParentBlock()->getParentOp());
+}
+
 }  // namespace
 
 bool onlyPassesOn(Operation* op) { return isa<train::StageBoundaryOp>(op) || isStageAllreduce(op); }
@@ -50,12 +55,16 @@ Placement::Placement(train::StepOp step, const SymbolTable& symbols) {
 
 void Placement::placeLoop(train::MicroBatchesOp loop) {
   Block& body = *loop.getBody();
-  for (Operation& op : body) place(&op);
-  for (OpOperand& yielded : body.getTerminator()->getOpOperands()) {
-    Facts facts = facts_.lookup(yielded.get());
-    unsigned number = yielded.getOperandNumber();
-    facts_[loop.getResult(number)] = facts;
-    if (number < body.getNumArguments()) facts_[body.getArgument(number)] = facts;
+  // The first sweep finds the stages of the carried values, and the second brings their users
+  // there.
+  for (int sweep = 0; sweep < 2; ++sweep) {
+    for (Operation& op : body) place(&op);
+    for (OpOperand& yielded : body.getTerminator()->getOpOperands()) {
+      Facts facts = facts_.lookup(yielded.get());
+      unsigned number = yielded.getOperandNumber();
+      facts_[loop.getResult(number)] = facts;
+      if (number < body.getNumArguments()) facts_[body.getArgument(number)] = facts;
+    }
   }
 }
 
@@ -72,7 +81,8 @@ void Placement::place(Operation* op) {
   } else {
     facts.stage = chooseStage(op);
     // Every stage will want these, and then can work out the clipping and the skip for itself.
-    if (!isa<train::GlobalNormOp>(op) && !isStageAllreduce(op)) facts.anchor = facts.stage;
+    bool isForAll = isa<train::GlobalNormOp>(op) || isStageAllreduce(op);
+    if (!isForAll || isInLoop(op->getResult(0))) facts.anchor = facts.stage;
   }
   for (Value result : op->getResults()) facts_[result] = facts;
 }
@@ -92,7 +102,7 @@ std::optional<int64_t> Placement::chooseStage(Operation* op) const {
   for (Value operand : valuesUsedBy(op)) {
     Facts facts = facts_.lookup(operand);
     // A scalar is sent to the tensors, and not they to it.
-    if (!facts.anchor || (isScalar(operand) && !givesScalars)) continue;
+    if (!facts.anchor || (isScalar(operand) && !givesScalars && !isInLoop(operand))) continue;
     int64_t stage = *facts.anchor;
     if (!facts.stage) {
       // Any stage can read a parameter, though it then has to hold it.
@@ -104,7 +114,7 @@ std::optional<int64_t> Placement::chooseStage(Operation* op) const {
   }
   if (bytesOnStage.empty()) return home;
   // A micro-batch goes through the stages once in each direction.
-  if (isa<train::MicroBatchesOp>(op->getParentOp())) {
+  if (isInLoop(op->getResult(0))) {
     return firstBackward.value_or(bytesOnStage.rbegin()->first);
   }
   // Of equal tensors the earlier stage's stays, since that stage is the last to finish. A running

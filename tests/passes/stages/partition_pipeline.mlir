@@ -406,3 +406,30 @@ train.step @two_losses(%x: !x) {
   %da = train.add %da1, %da2 : !w
   train.return %first, %second, %da, %db : !f, !f, !w, !w
 }
+
+// -----
+
+// Results made of the input and a later stage's scalar or buffer are computed on that stage.
+// CHECK-LABEL: @late_results.0 stage 0
+// CHECK-NOT:   @peak
+// CHECK-LABEL: @late_results.1 stage 1
+!x = tensor<2x4xf32>
+!w = tensor<4x4xf32>
+!f = tensor<f32>
+train.mesh stage = 2
+train.state parameter @a : !w
+train.state parameter @b : !w
+train.state buffer @peak : !x
+train.step @late_results(%x: !x) {
+  %a = train.read @a : !w
+  %b = train.read @b : !w
+  %peak = train.read @peak : !x
+  %h = train.linear %x, %a : (!x, !w) -> !x
+  %y = train.linear %h, %b : (!x, !w) -> !x
+  %largest = train.reduce_max %y [0, 1] : (!x) -> !f
+  %scaled = train.mul %x, %largest : (!x, !f) -> !x
+  %shifted = train.add %x, %peak : !x
+  %new_peak = train.max %peak, %y : !x
+  train.commit @peak = %new_peak : !x
+  train.return %y, %scaled, %shifted : !x, !x, !x
+}
