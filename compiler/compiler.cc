@@ -37,10 +37,11 @@ LogicalResult verifyOneStep(ModuleOp module) {
 FailureOr<std::string> build(Session& session, const PipelineOptions& options,
                              const SourcePositions& positions, const std::string& digest) {
   ReportBuilder report(session.module());
-  if (failed(session.runPipeline(options, [&](StringRef pass, PipelineStage::Purpose) {
-        report.notePass(pass);
-        return Session::Next::Continue;
-      }))) {
+  auto note = [&](StringRef pass, PipelineStage::Purpose) {
+    report.notePass(pass);
+    return Session::Next::Continue;
+  };
+  if (failed(session.runPipeline(options, note, Session::Verify::AllButOptimisations))) {
     return failure();
   }
   auto stages = llvm::to_vector(session.module().getOps<exec::ProgramOp>());

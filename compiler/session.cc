@@ -104,12 +104,15 @@ LogicalResult Session::parse(Source source) {
 }
 
 LogicalResult Session::runPipeline(const PipelineOptions& options,
-                                   function_ref<Next(StringRef, PipelineStage::Purpose)> after) {
+                                   function_ref<Next(StringRef, PipelineStage::Purpose)> after,
+                                   Verify verify) {
   llvm::Expected<std::vector<PipelineStage>> stages = buildPipeline(options);
   if (!stages) return fail(toString(stages.takeError()));
   for (PipelineStage& stage : *stages) {
     StringRef name = stage.pass->getArgument();
     PassManager manager(&context_);
+    manager.enableVerifier(verify == Verify::EveryPass ||
+                           stage.purpose != PipelineStage::Purpose::Optimises);
     manager.addPass(std::move(stage.pass));
     if (failed(manager.run(*module_))) return failure();
     Next next = after(name, stage.purpose);

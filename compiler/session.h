@@ -39,6 +39,12 @@ class Session {
 
   enum class Next { Continue, Stop, Fail };
 
+  enum class Verify {
+    EveryPass,
+    /// An optimising pass adds nothing that could be refused, and a verified pass always follows.
+    AllButOptimisations,
+  };
+
   /// With STEPC_COMPILE_COSTS set, it remarks on the time and memory of each phase as that ends.
   explicit Session(DiagnosticHandler handler);
   ~Session();
@@ -49,7 +55,8 @@ class Session {
   /// Runs and verifies one pass after another, and asks after each what to do next.
   llvm::LogicalResult runPipeline(
       const PipelineOptions& options,
-      llvm::function_ref<Next(llvm::StringRef name, PipelineStage::Purpose)> after);
+      llvm::function_ref<Next(llvm::StringRef name, PipelineStage::Purpose)> after,
+      Verify verify = Verify::EveryPass);
 
   /// Sends a diagnostic to the handler.
   void report(Severity severity, llvm::StringRef position, const llvm::Twine& message) const;
