@@ -29,7 +29,11 @@ cc_library(
 
 cc_library(
     name = "host",
-    srcs = ["host_communicator.cc"],
+    srcs = [
+        "bundle.cc",
+        "bundle.h",
+        "host_communicator.cc",
+    ],
     hdrs = ["host_communicator.h"],
     deps = [
         ":collectives",

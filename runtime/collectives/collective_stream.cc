@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <span>
 #include <string>
+#include <utility>
 
+#include "absl/debugging/leak_check.h"
 #include "absl/memory/memory.h"
 #include "absl/strings/str_format.h"
 #include "runtime/artifact/mesh.h"
@@ -58,6 +60,11 @@ CollectiveStream::CollectiveStream(const artifact::Stage& stage, Communicator* c
   for (int axis = 0; axis < std::ssize(stage.artifact().mesh); ++axis) {
     groups_.push_back(groupAlong(stage.artifact(), axis, communicator ? communicator->rank() : 0));
   }
+}
+
+CollectiveStream::~CollectiveStream() {
+  // The transport may still read the lists of parts.
+  if (anyInFlight()) absl::IgnoreLeak(new std::vector(std::move(completions_)));
 }
 
 absl::StatusOr<std::unique_ptr<CollectiveStream>> CollectiveStream::create(

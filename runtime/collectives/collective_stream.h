@@ -41,6 +41,8 @@ class CollectiveStream {
                                                                   Communicator* communicator,
                                                                   Seconds timeout);
 
+  ~CollectiveStream();
+
   void beginStep() { started_ = 0; }
   /// Starts the next of communicationsOf(stage).
   absl::Status startNext(Resolver resolve);

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "runtime/artifact/artifact_generated.h"
+#include "runtime/collectives/bundle.h"
 #include "runtime/collectives/reduce.h"
 #include "runtime/support/memory.h"
 #include "runtime/support/status.h"
@@ -25,25 +26,32 @@ absl::Status toStatus(const char* message) {
   return message ? absl::UnavailableError(message) : absl::OkStatus();
 }
 
-/// A reduce-scatter or an all-gather is a message for each part and pair of members, so the host
-/// packs nothing and the sums go in the order of the ranks. The first other member's contribution
-/// lands in the piece itself. Any further ones are fetched at the wait, a part at a time, so that
-/// they need no room for the whole collective.
+/// A reduce-scatter or an all-gather is a message for each pair of members and each part of a
+/// Bundle, so the sums go in the order of the ranks. The first other member's contribution lands in
+/// the piece itself. Any further ones are fetched at the wait, a part at a time, so that they need
+/// no room for the whole collective.
 class HostCommunicator final : public Communicator {
  public:
   explicit HostCommunicator(const stepc_host_collectives& host)
       : Communicator(host.rank, host.world_size), host_(host) {}
   ~HostCommunicator() override {
-    if (!health().ok()) inbox_.abandon();
+    if (health().ok()) return;
+    inbox_.abandon();
+    for (Operation& operation : operations_) operation.bundle.abandon();
   }
 
-  int64_t heldBytes() const override { return static_cast<int64_t>(inbox_.size()); }
+  int64_t heldBytes() const override {
+    size_t bytes = inbox_.size();
+    for (const Operation& operation : operations_) bytes += operation.bundle.heldBytes();
+    return static_cast<int64_t>(bytes);
+  }
 
  private:
   struct Operation {
     const Group* group = nullptr;
     int self = 0;
     Collective collective;
+    Bundle bundle;
     int tag = 0;
     /// The host's tickets. Receives are kept apart, since a send may not finish until its peer has
     /// made room for it.
@@ -65,7 +73,8 @@ class HostCommunicator final : public Communicator {
     operation.tag = collective.parts.empty() ? 0 : 1 + ticket;
     if (collective.parts.empty()) return submit(operation, collective);
     bool gathers = collective.kind == Kind::kAllGather;
-    for (const Part& part : collective.parts) {
+    STEPC_RETURN_IF_ERROR(operation.bundle.pack(collective, operation.self, group.size()));
+    for (const Part& part : operation.bundle.parts()) {
       STEPC_RETURN_IF_ERROR(gathers ? startGather(operation, part) : startScatter(operation, part));
     }
     return absl::OkStatus();
@@ -75,10 +84,11 @@ class HostCommunicator final : public Communicator {
     Operation& operation = operations_[ticket];
     STEPC_RETURN_IF_ERROR(await(operation.receives, timeout));
     if (operation.collective.kind == Kind::kReduceScatter) {
-      for (const Part& part : operation.collective.parts) {
+      for (const Part& part : operation.bundle.parts()) {
         STEPC_RETURN_IF_ERROR(finishScatter(operation, part, timeout));
       }
     }
+    if (!operation.collective.parts.empty()) operation.bundle.unpack();
     return await(operation.others, timeout);
   }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <iostream>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -90,6 +91,13 @@ TEST_F(Rank, RunsPipelines) {
       }
     }
   }
+}
+
+TEST_F(Rank, WaitsForAStalledStage) {
+  BoundStep step(relayStep({}), *mpi_, /*timeoutSeconds=*/0.5);
+  // The launcher ends this one when the other leaves.
+  if (rank_ == 0) return std::this_thread::sleep_for(kPatience);
+  std::cout << step.run().message() << '\n' << std::flush;
 }
 
 TEST_F(Rank, ShardsTensorsOfAnySize) {

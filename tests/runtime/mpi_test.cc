@@ -28,6 +28,12 @@ TEST(Mpi, SplitStepsAllocateNothing) { expectPasses(2, "SplitStepsAllocateNothin
 TEST(Mpi, HasAGroupForEachAxis) { expectPasses(4, "ReducesAlongEachAxis"); }
 TEST(Mpi, MeasuresTheLink) { expectPasses(2, "MeasuresTheSameLinkAsTheOthers"); }
 
+TEST(Mpi, NamesTheMessageThatAStalledStageNeverSent) {
+  EXPECT_THAT(launch(2, "WaitsForAStalledStage").output,
+              HasSubstr("message 1 of 8 (receive of 2 x f32 from stage 0) failed on rank 1: it did "
+                        "not finish within the timeout of 0.5 s"));
+}
+
 TEST(Mpi, SaysWhichMpiItNeeds) {
   for (const char* environment : {"STEPC_MPI_LIBRARY=tests/runtime/libkernels1.so",
                                   "STEPC_MPI_LIBRARY=/no/such/file", "OMPI_COMM_WORLD_SIZE=2"}) {

@@ -72,7 +72,12 @@ TEST(Pipeline, RanksMustAgreeOnEveryStage) {
 
 TEST(Sharding, SumsInTheOrderOfTheRanks) {
   for (int ranks : {1, 2, 3, 4}) {
-    onRanks(1, ranks, [](Communicator& world) { checkSharding(world, {1001, 12, 0, 1, 5, 4099}); });
+    onRanks(1, ranks, [](Communicator& world) {
+      // Only small parts, only large ones, and both.
+      checkSharding(world, {1001, 12, 0, 1, 5, 4099});
+      checkSharding(world, {70'001, 66'000});
+      checkSharding(world, {2, 7, 70'001, 1, 32'768, 32'769});
+    });
   }
 }
 

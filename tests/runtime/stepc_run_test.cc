@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/support/files.h"
+#include "tests/runtime/split_steps.h"
 #include "tests/runtime/stepc_run_fixture.h"
 
 namespace stepc::test {
@@ -97,6 +98,31 @@ TEST_F(StepcRun, NamesTheTensorThatDoesNotFit) {
   expectError("$train", "input 'x' is f32[2], but the data has i32[2]");
   write("data", {{"x", stored({3}, {0, 0, 0})}});
   EXPECT_THAT(succeeds("$train"), HasSubstr("the last 1 rows of 'x'"));
+}
+
+TEST_F(StepcRun, StartsFromTheSameStateHoweverItIsSharded) {
+  for (int ranks : {1, 3}) {
+    ArtifactBuilder step = shardedStep(ranks, {7, 2});
+    Floats ramp = {1, 2, 3, 4, 5, 6, 7};
+    std::string_view bytes = stored({7}, ramp).bytes;
+    step->states[0]->initializer.Set(artifact::NormalInitializerT{.deviation = 1});
+    step->states[1]->initializer.Set(
+        artifact::ValuesInitializerT{.bytes = {bytes.begin(), bytes.end()}});
+    step->states[2]->initializer.Set(artifact::ValuesInitializerT{.bytes = {0, 0, 0x80, 0x3f}});
+    compile(step);
+    write("state", {{"3", stored({2}, {8, 9})}});
+    std::string out = absl::StrCat("out", ranks);
+    succeeds(absl::StrCat("mpiexec -n ", ranks, " $train --steps 0 --save ", out));
+    EXPECT_EQ(read(out, "0"), read("out1", "0"));
+    EXPECT_EQ(read(out, "1"), ramp);
+    EXPECT_THAT(read(out, "2"), ElementsAre(1, 1));
+    EXPECT_THAT(read(out, "3"), ElementsAre(8, 9));
+  }
+}
+
+TEST_F(StepcRun, NamesTheMissingStateOfEveryStageOnce) {
+  compile(relayStep({}));
+  expectError("mpiexec -n 2 $run step --steps 0", "no first value for state '0', '1', 'tied'");
 }
 
 TEST_F(StepcRun, SaysHowManyRanksToStart) {

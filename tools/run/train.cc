@@ -77,6 +77,7 @@ class Training {
   ~Training() {
     if (!job_.communicator() || job_.communicator()->health().ok()) return;
     states_.abandon();
+    inputs_.abandon();
     results_.abandon();
   }
 
