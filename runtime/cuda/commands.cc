@@ -55,7 +55,7 @@ absl::Status Commands::planProducts(Builtins& builtins) {
   return absl::OkStatus();
 }
 
-absl::Status Commands::issue(CUstream stream) {
+absl::Status Commands::issue(CUstream stream, Stopwatch* stopwatch) {
   Cursor at{.stream = stream, .task = {}};
   collectives_.beginStep();
   for (const artifact::Task& task : stage_.tasks()) {
@@ -67,6 +67,7 @@ absl::Status Commands::issue(CUstream stream) {
             return located(issue(action, at), artifact_,
                            artifact::Communicating<Kind> ? -1 : command->location);
           }));
+      if (stopwatch) STEPC_RETURN_IF_ERROR(stopwatch->mark(stream, *command, task));
     }
   }
   return absl::OkStatus();

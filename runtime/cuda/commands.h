@@ -19,6 +19,7 @@
 #include "runtime/cuda/module.h"
 #include "runtime/cuda/product.h"
 #include "runtime/cuda/step_memory.h"
+#include "runtime/cuda/stopwatch.h"
 
 namespace stepc::cuda {
 
@@ -32,7 +33,7 @@ class Commands {
   absl::Status setUp(Builtins& builtins);
 
   /// All of the stage's tasks, which the stream may run or capture.
-  absl::Status issue(CUstream stream);
+  absl::Status issue(CUstream stream, Stopwatch* stopwatch = nullptr);
 
  private:
   /// How far `issue` has come.

@@ -94,7 +94,14 @@ class CudaStep final : public DeviceStep {
   }
 
   absl::Status runRecording(const StepBuffers& buffers, Recorder& recorder) override {
-    return absl::UnimplementedError("a GPU's steps cannot be profiled");
+    Gpu::Current current(gpu_);
+    STEPC_RETURN_IF_ERROR(awaitWork());
+    Stopwatch stopwatch(gpu_, recorder);
+    absl::Status status = enqueue(buffers, &stopwatch);
+    status.Update(context_.markWork());
+    STEPC_RETURN_IF_ERROR(failure_.note(withPlan(status)));
+    STEPC_RETURN_IF_ERROR(awaitWork());
+    return stopwatch.report();
   }
 
   absl::Status synchronize() override {
@@ -111,13 +118,14 @@ class CudaStep final : public DeviceStep {
   StepBuffers ownBuffers() const override { return {{}, memory_.inputs(), memory_.results()}; }
 
  private:
-  absl::Status enqueue(const StepBuffers& buffers) {
+  absl::Status enqueue(const StepBuffers& buffers, Stopwatch* stopwatch = nullptr) {
     CUstream stream = context_.stream();
     // The first step is not captured, since the libraries then connect and load their kernels.
-    bool replay = steps_++ > 0 && graphs_;
+    bool replay = steps_++ > 0 && graphs_ && !stopwatch;
     if (replay) STEPC_RETURN_IF_ERROR(capture());
     STEPC_RETURN_IF_ERROR(transfers_.sendInputs(buffers.inputs, stream));
-    STEPC_RETURN_IF_ERROR(replay ? graph_.launch(stream) : commands_.issue(stream));
+    if (stopwatch) STEPC_RETURN_IF_ERROR(stopwatch->start(stream));
+    STEPC_RETURN_IF_ERROR(replay ? graph_.launch(stream) : commands_.issue(stream, stopwatch));
     return transfers_.fetchResults(buffers.results, stream);
   }
 

@@ -31,6 +31,7 @@
   X(cuEventSynchronize)           \
   X(cuGetErrorName)               \
   X(cuGetErrorString)             \
+  X(cuGetProcAddress)             \
   X(cuGraphDestroy)               \
   X(cuGraphExecDestroy)           \
   X(cuGraphInstantiateWithFlags)  \

@@ -79,9 +79,9 @@ absl::StatusOr<Owned<void*>> Gpu::allocate(size_t bytes) {
              [free = driver_.cuMemFree](void* memory) { free(deviceAddress(memory)); });
 }
 
-absl::StatusOr<Owned<CUevent>> Gpu::createEvent() {
+absl::StatusOr<Owned<CUevent>> Gpu::createEvent(CUevent_flags flags) {
   CUevent event = nullptr;
-  STEPC_TRY_CALL(driver_, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
+  STEPC_TRY_CALL(driver_, cuEventCreate, &event, flags);
   return own(event, driver_.cuEventDestroy);
 }
 

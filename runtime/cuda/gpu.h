@@ -44,7 +44,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   const std::string& name() const { return name_; }
 
   absl::StatusOr<Owned<void*>> allocate(size_t bytes);
-  absl::StatusOr<Owned<CUevent>> createEvent();
+  absl::StatusOr<Owned<CUevent>> createEvent(CUevent_flags flags = CU_EVENT_DISABLE_TIMING);
   enum class Priority { kNormal, kHighest };
   /// It is not ordered with the legacy default stream.
   absl::StatusOr<Owned<CUstream>> createStream(Priority priority);

@@ -35,6 +35,12 @@ TEST_F(StepcRunOnGpu, TrainsAndSaves) {
   EXPECT_THAT(read("last", "0"), ElementsAre(270, 540));
 }
 
+TEST_F(StepcRunOnGpu, ProfilesWithoutChangingTheResult) {
+  EXPECT_THAT(succeeds("$train --save out --profile trace"),
+              AllOf(HasSubstr("ms a step over 3"), HasSubstr("launch")));
+  EXPECT_THAT(read("out"), ElementsAre(270, 540));
+}
+
 TEST_F(StepcRunOnGpu, TakesAGpuForEachProcessAndTheStateOfTheFirst) {
   ArtifactBuilder step = descentStep(2);
   step.allreduce(at(Space::Result), 2);

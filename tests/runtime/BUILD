@@ -107,6 +107,7 @@ cc_binary(
                 "//runtime:libstepc_runtime.so",
             ],
         ),
+        ("attention", [], []),
         (
             "cache",
             ["//runtime/cache"],
