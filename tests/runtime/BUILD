@@ -169,6 +169,11 @@ cc_binary(
             ["//runtime/cpu"],
             [],
         ),
+        (
+            "tiling",
+            ["//runtime/cpu"],
+            [],
+        ),
     ]
 ]
 

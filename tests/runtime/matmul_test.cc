@@ -13,6 +13,7 @@
 #include "runtime/artifact/elements.h"
 #include "runtime/cpu/gemm/tiled_product.h"
 #include "runtime/cpu/machine.h"
+#include "runtime/cpu/next_update.h"
 #include "runtime/cpu/onednn/primitive.h"
 #include "runtime/support/memory.h"
 #include "tests/runtime/allocations.h"
@@ -266,6 +267,26 @@ TEST(Matmul, AllocatesNothing) {
                    scratch.data());
   EXPECT_EQ(allocationCount(), before);
   EXPECT_OK(status);
+}
+
+TEST(Matmul, FindsTheMomentsThatAreUpdatedAfterIt) {
+  ArtifactBuilder builder;
+  auto moment = [&](const char* name, int64_t size) {
+    return builder.state(name, {size}, /*written=*/true, artifact::StateKind::Optimizer);
+  };
+  Address weight = builder.state("weight", {1 << 16}), small = moment("small", (1 << 16) - 1);
+  Address m = moment("m", 1 << 16), v = moment("v", 1 << 16), third = moment("third", 1 << 16);
+  builder.launch("update", 1, {arena(), small});
+  builder.zero(arena(), 4);
+  builder.launch("update", 1, {small, small});
+  builder.launch("update", 1, {weight, m, m, v, third});
+  cpu::Commands commands = builder->programs[0]->commands;
+  auto statesFrom = [&](size_t first) {
+    return cpu::statesUpdatedNext(*builder.operator->(), commands.subspan(first));
+  };
+  EXPECT_THAT(statesFrom(0), ElementsAre());
+  EXPECT_THAT(statesFrom(2), ElementsAre(m.index(), v.index()));
+  EXPECT_THAT(statesFrom(4), ElementsAre());
 }
 
 /// What preparing a product says while a variable has a value.

@@ -122,6 +122,8 @@ Matrix Example::run(cpu::Product& product) {
   if (matmul.lhs_scale) operands.lhsScale = reinterpret_cast<const std::byte*>(&lhsScale);
   if (matmul.rhs_scale) operands.rhsScale = reinterpret_cast<const std::byte*>(&rhsScale);
   if (matmul.pre_activation) operands.preActivation = preActivation.bytes.data();
+  // Any memory will do, and fetching it takes the strips through their other loop.
+  operands.neededNext = {out.bytes, rhs.bytes};
   // NaN in every type, which spoils any result that depends on what the scratch held before.
   Memory scratch = Memory::allocate(product.scratchBytes()).value();
   std::fill_n(scratch.data(), scratch.size(), std::byte{0xff});

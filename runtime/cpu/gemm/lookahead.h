@@ -49,6 +49,7 @@ class Lookahead {
   int64_t runBytes_ = 0, stride_ = 0, linesLeft_ = 0, offset_ = 0;
 };
 
+/// All that a tile prefetches, most urgent first.
 struct Lookaheads {
   Lookahead out, lhs, rhs;
   std::array<Lookahead, NeededNext().size()> afterwards;

@@ -1,7 +1,8 @@
 // Multiplies one tile. See vectors.h for how to include it.
 //
 // For each block of k, rhs is packed into panels as wide as the registers allow. Each strip of lhs
-// then meets every panel in turn, so that the result is written along its rows.
+// then meets every panel in turn, so that the result is written along its rows. Meanwhile the next
+// strip and the next block are prefetched.
 
 #ifndef STEPC_RUNTIME_CPU_GEMM_MULTIPLY_H_
 #define STEPC_RUNTIME_CPU_GEMM_MULTIPLY_H_
