@@ -41,6 +41,15 @@ mlir_cc_test(
     ],
 )
 
+mlir_cc_test(
+    name = "spreading_test",
+    srcs = ["spreading_test.cc"],
+    deps = [
+        ":fixture",
+        "//dialects/train",
+    ],
+)
+
 cc_library(
     name = "thread_collectives",
     testonly = True,
@@ -59,6 +68,7 @@ mlir_cc_library(
         ":fixture",
         ":thread_collectives",
         "//compiler:c_api",
+        "//dialects/train",
         "//runtime:header",
         "//runtime/api",
     ],

@@ -15,7 +15,8 @@ namespace stepc::properties {
 std::string compileArtifact(const std::string& source, const Options& options);
 
 /// One step, with a thread for each rank. Any error of the step is the outcome's fault. `model`
-/// gives the types of the results.
+/// gives the types of the results. As in the interpreter, a pipeline counts as one rank, and states
+/// are whole.
 std::vector<RankOutcome> runArtifact(const std::string& bytes, llvm::ArrayRef<RankData> data,
                                      const RankOutcome& model, int threads);
 

@@ -12,6 +12,8 @@ using State = StepWriter::State;
 
 constexpr Range kGradient = {10};
 
+int64_t stagesOf(uint64_t seed) { return 2 + static_cast<int64_t>(seed % 3); }
+
 class ProgramWriter {
  public:
   ProgramWriter(uint64_t seed, bool smooth) : step_(seed, smooth), ops_(step_) {
@@ -25,6 +27,19 @@ class ProgramWriter {
   RandomProgram write() {
     writeOps(step_.anyOf({2, 4, 8, 12, 20, 30}));
     if (step_.isSmooth() || !step_.oneIn(3)) train();
+    return finish();
+  }
+
+  RandomProgram writeLayered(int64_t stages) {
+    hasModelAxis_ = hasCollectives_ = false;
+    microBatches_ = step_.anyOf({1, 2, 3, 5});
+    writeLayers(stages);
+    train();
+    return finish();
+  }
+
+ private:
+  RandomProgram finish() {
     writeCommits();
     for (const Tensor& unused : step_.unused()) {
       if (!step_.oneIn(4)) results_.push_back(unused);
@@ -34,7 +49,6 @@ class ProgramWriter {
     return {mesh + step_.finish(results_), anyOptions()};
   }
 
- private:
   Options anyOptions() {
     Options options = {{"ranks", std::to_string(ranks_ * (hasModelAxis_ ? 2 : 1))},
                        {"accumulate", std::to_string(microBatches_)}};
@@ -51,6 +65,31 @@ class ProgramWriter {
         ops_.writeOne();
       }
     }
+  }
+
+  void writeLayers(int64_t stages) {
+    int64_t width = step_.anyOf({2, 3, 4, 5});
+    int64_t depth = step_.anyOf({1, 2});
+    bool isMarked = step_.oneIn(2);
+    std::vector<Tensor> chain = {step_.input({step_.anyOf({2, 3}), width}, step_.real())};
+    std::vector<Tensor> weights;
+    auto anyOf = [&](const std::vector<Tensor>& all) { return all[step_.below(std::ssize(all))]; };
+    for (int64_t layer = 0; layer < stages * depth; ++layer) {
+      Tensor x = chain.back();
+      x.range = {4};
+      if (isMarked && layer > 0 && layer % depth == 0) {
+        x = step_.define("next_stage " + x.name + " : " + x.type(), {x})[0];
+      }
+      weights.push_back(layer > 0 && step_.oneIn(4)
+                            ? anyOf(weights)
+                            : step_.state("parameter", {width, width}, step_.real()).value);
+      x = step_.apply("tanh {0}", step_.apply("matmul {0}, {1}", {x, weights.back()}, x), x);
+      if (step_.oneIn(3)) x = step_.apply("add {0}, {1}", {x, anyOf(chain)}, x);
+      chain.push_back(x);
+      step_.offer(x);
+      writeOps(step_.below(4));
+    }
+    lossTerms_.push_back(chain.back());
   }
 
   Tensor allreduce(const std::string& reduction, Tensor x, const std::string& axis) {
@@ -75,6 +114,7 @@ class ProgramWriter {
 
   Tensor writeLoss() {
     std::vector<Tensor> terms = {step_.pick(step_.real()), step_.pick(step_.real())};
+    llvm::append_range(terms, lossTerms_);
     for (const Tensor& unused : step_.unused()) {
       if (unused.element == step_.real() && !step_.oneIn(4)) terms.push_back(unused);
     }
@@ -198,6 +238,8 @@ class ProgramWriter {
   bool hasCollectives_;
   /// Serves as every setting of the optimizers.
   Tensor rate_;
+  /// What the loss must depend on.
+  std::vector<Tensor> lossTerms_;
   std::set<std::string> committed_;
   std::vector<Tensor> results_;
 };
@@ -206,6 +248,22 @@ class ProgramWriter {
 
 RandomProgram randomProgram(uint64_t seed, bool smooth) {
   return ProgramWriter(seed, smooth).write();
+}
+
+RandomProgram randomLayeredProgram(uint64_t seed) {
+  // Stages and precision are chosen before there are kernels.
+  for (uint64_t attempt = seed;; attempt += uint64_t{1} << 32) {
+    RandomProgram program = ProgramWriter(attempt, /*smooth=*/false).writeLayered(stagesOf(seed));
+    if (!llvm::StringRef(program.source).contains("train.kernel")) return program;
+  }
+}
+
+Options spread(Options options, uint64_t seed) {
+  options["ranks"] = std::to_string(stagesOf(seed) * std::stoll(options["ranks"]));
+  options["stages"] = std::to_string(stagesOf(seed));
+  options["schedule"] = seed % 4 == 0 ? "f-then-b" : "1f1b";
+  options["shard-optimizer"] = seed % 5 < 3 ? "true" : "false";
+  return options;
 }
 
 Options randomPrecision(uint64_t seed) {
