@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
 namespace stepc {
 
 BucketSizes cutByLimits(llvm::ArrayRef<PendingGradient> gradients, int64_t maxBytes,
@@ -21,8 +24,13 @@ BucketSizes cutByLimits(llvm::ArrayRef<PendingGradient> gradients, int64_t maxBy
   return sizes;
 }
 
-BucketSizes cutForEarliestEnd(llvm::ArrayRef<PendingGradient> gradients,
-                              llvm::function_ref<double(int64_t bytes)> allreduceSeconds) {
+namespace {
+
+/// The search takes time in the square of this.
+constexpr size_t kMaxPlacesToCut = 512;
+
+BucketSizes searchCuts(llvm::ArrayRef<PendingGradient> gradients,
+                       llvm::function_ref<double(int64_t bytes)> allreduceSeconds) {
   size_t count = gradients.size();
   std::vector<int64_t> bytesBefore(count + 1);
   for (size_t i = 0; i < count; ++i) bytesBefore[i + 1] = bytesBefore[i] + gradients[i].bytes;
@@ -56,6 +64,25 @@ BucketSizes cutForEarliestEnd(llvm::ArrayRef<PendingGradient> gradients,
     last = first;
   }
   std::reverse(sizes.begin(), sizes.end());
+  return sizes;
+}
+
+}  // namespace
+
+BucketSizes cutForEarliestEnd(llvm::ArrayRef<PendingGradient> gradients,
+                              llvm::function_ref<double(int64_t bytes)> allreduceSeconds) {
+  size_t runLength = llvm::divideCeil(gradients.size(), kMaxPlacesToCut);
+  std::vector<PendingGradient> runs;
+  for (auto [index, gradient] : llvm::enumerate(gradients)) {
+    if (index % runLength == 0) runs.push_back({0, 0});
+    runs.back() = {runs.back().bytes + gradient.bytes, gradient.readySeconds};
+  }
+  BucketSizes sizes = searchCuts(runs, allreduceSeconds);
+  size_t left = gradients.size();
+  for (size_t& size : sizes) {
+    size = std::min(size * runLength, left);
+    left -= size;
+  }
   return sizes;
 }
 

@@ -25,7 +25,7 @@ BucketSizes cutByLimits(llvm::ArrayRef<PendingGradient> gradients, int64_t maxBy
 
 /// Ends the last allreduce as early as possible on a link that carries one at a time, with few
 /// buckets. The gradients are in the order that they are ready, and more bytes never take less
-/// time.
+/// time. Of very many, it cuts only between short runs.
 BucketSizes cutForEarliestEnd(llvm::ArrayRef<PendingGradient> gradients,
                               llvm::function_ref<double(int64_t bytes)> allreduceSeconds);
 

@@ -76,6 +76,20 @@ TEST(Bucketing, MakesFewBucketsWhereThereIsSlack) {
   EXPECT_EQ(cutForEarliestEnd(gradients, twoPlusBytes), (BucketSizes{3, 1}));
 }
 
+TEST(Bucketing, SearchesVeryManyGradientsInRuns) {
+  Gradients gradients;
+  for (int i = 1; i <= 20001; ++i) gradients.push_back({1000, 999.0 * i});
+  int64_t estimates = 0;
+  BucketSizes sizes = cutForEarliestEnd(gradients, [&](int64_t bytes) {
+    ++estimates;
+    return twoPlusBytes(bytes);
+  });
+  EXPECT_LT(estimates, 1'000'000);
+  ASSERT_EQ(std::reduce(sizes.begin(), sizes.end()), gradients.size());
+  // No cut can end before the link has carried every byte.
+  EXPECT_LT(endOf(sizes, gradients, twoPlusBytes), 1.01 * twoPlusBytes(20'001'000));
+}
+
 TEST(Bucketing, MakesNoBucketOfNothing) {
   EXPECT_TRUE(cutForEarliestEnd({}, twoPlusBytes).empty());
   EXPECT_TRUE(cutByLimits({}, 1, 1).empty());
