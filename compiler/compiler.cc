@@ -60,7 +60,7 @@ FailureOr<std::string> build(Session& session, const PipelineOptions& options,
   }
   llvm::Expected<LinkProfile> link = LinkProfile::load(options.link);
   if (!link) return session.fail(toString(link.takeError()));
-  artifact.report = report.finish(stages, artifact, *link, options.schedule);
+  artifact.report = report.finish(stages, artifact, *link, options.schedule, options.accumulate);
   return artifact::serialize(artifact);
 }
 

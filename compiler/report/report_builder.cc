@@ -54,9 +54,8 @@ void ReportBuilder::notePass(StringRef name) {
 
 std::string ReportBuilder::finish(ArrayRef<exec::ProgramOp> stages,
                                   const artifact::ArtifactT& artifact, const LinkProfile& link,
-                                  StringRef schedule) {
+                                  StringRef schedule, int64_t microBatches) {
   std::vector<json::Object> described;
-  int64_t microBatches = 1;
   for (exec::ProgramOp program : stages) {
     described.push_back(describeStage(program, artifact, link));
     described.back()["amax_update_launches"] = countUpdateLaunches(program, scalingStates_);

@@ -22,9 +22,10 @@ class ReportBuilder {
   void notePass(llvm::StringRef name);
   void noteRemark(const std::string& message) { remarks_.push_back(message); }
 
-  /// The JSON object that docs/tools.md describes.
+  /// The JSON object that docs/tools.md describes. A loop may have fewer than `microBatches`, once
+  /// the last is peeled, or more, if it came written.
   std::string finish(llvm::ArrayRef<exec::ProgramOp> stages, const artifact::ArtifactT& artifact,
-                     const LinkProfile& link, llvm::StringRef schedule);
+                     const LinkProfile& link, llvm::StringRef schedule, int64_t microBatches);
 
  private:
   mlir::ModuleOp module_;

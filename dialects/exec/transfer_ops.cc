@@ -19,6 +19,7 @@ LogicalResult verifyPieces(Operation* op, ValueRange wholes, ValueRange pieces, 
   if (op->getNumOperands() != wholes.size() + pieces.size()) {
     return op->emitOpError("needs a piece for each tensor");
   }
+  if (axis == train::kStageAxis) return op->emitOpError("cannot cut tensors over the stages");
   return success(succeeded(train::verifyPieces(op, wholes, pieces, axis)) &&
                  succeeded(verifyLayouts(op)));
 }

@@ -23,6 +23,7 @@ struct Command {
 /// order, and none of those is awaited before an earlier one has started.
 std::vector<Command> commandsOf(mlir::Block& block);
 
+/// The same ops, without the work of ordering them.
 std::vector<mlir::Operation*> commandOrderOf(mlir::Block& block);
 
 /// Puts all the commands of a block in a new order. Each op that only names memory goes just before

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "llvm/ADT/DenseSet.h"
 #include "passes/execution/commands.h"
 #include "passes/support/ordering.h"
 
@@ -42,9 +43,17 @@ void mergeNeighbours(ArrayRef<Fill> fills) {
   }
 }
 
+bool fillsAnyBufferTwice(Block& block) {
+  DenseSet<Value> filled;
+  return llvm::any_of(block.getOps<exec::CopyOp>(), [&](exec::CopyOp copy) {
+    return fillValueOf(copy) && !filled.insert(exec::bufferOf(copy.getDestination())).second;
+  });
+}
+
 }  // namespace
 
 void mergeFills(Block& block) {
+  if (!fillsAnyBufferTwice(block)) return;
   llvm::MapVector<std::pair<Value, Attribute>, SmallVector<Fill>> byBufferAndValue;
   for (const Command& command : commandsOf(block)) {
     exec::ConstantOp constant = fillValueOf(command.op);

@@ -1,5 +1,7 @@
+#include "llvm/ADT/DenseSet.h"
 #include "passes/execution/copy_elider.h"
 #include "passes/execution/passes.h"
+#include "passes/support/ordering.h"
 
 namespace stepc {
 
@@ -27,13 +29,14 @@ SmallVector<exec::CopyOp> separateCopies(exec::CoalesceTensorOp bucket) {
 }
 
 /// A bucket's memory is taken from where it is declared, so that should be no earlier than needed.
-void sinkToFirstUse(exec::CoalesceTensorOp bucket) {
-  Operation* first = nullptr;
-  for (Operation* user : bucket->getUsers()) {
-    Operation* command = bucket->getBlock()->findAncestorOpInBlock(*user);
-    if (!first || command->isBeforeInBlock(first)) first = command;
+void sinkToFirstUses(Block& block) {
+  DenseSet<Operation*> unused;
+  for (Operation& op : block) {
+    for (Value value : valuesUsedBy(&op)) {
+      if (unused.erase(value.getDefiningOp())) value.getDefiningOp()->moveBefore(&op);
+    }
+    if (isa<exec::CoalesceTensorOp>(op)) unused.insert(&op);
   }
-  if (first) bucket->moveBefore(first);
 }
 
 void hoistBuckets(Block& block) {
@@ -51,8 +54,7 @@ void hoistBuckets(Block& block) {
                                 << " bytes are copied into their bucket, because " << *obstacle;
     }
   }
-  for (auto bucket : llvm::to_vector(block.getOps<exec::CoalesceTensorOp>()))
-    sinkToFirstUse(bucket);
+  sinkToFirstUses(block);
 }
 
 struct HoistCoalesceTensorPass : impl::HoistCoalesceTensorPassBase<HoistCoalesceTensorPass> {

@@ -1,12 +1,9 @@
 #include <functional>
-#include <numeric>
 #include <queue>
 #include <vector>
 
-#include "llvm/ADT/Sequence.h"
 #include "mlir/IR/IRMapping.h"
 #include "passes/execution/commands.h"
-#include "passes/execution/lifetimes.h"
 #include "passes/execution/passes.h"
 #include "passes/support/ordering.h"
 
@@ -20,8 +17,6 @@ using namespace mlir;
 namespace {
 
 constexpr int64_t kScalarBytes = 8;
-/// Hurrying sends may add this fraction to the live peak.
-constexpr int64_t kSlackDivisor = 8;
 
 bool isCollective(Operation& op) { return isa<exec::Transfer>(op) && !isa<exec::Message>(op); }
 
@@ -70,23 +65,7 @@ bool isAwaitedInPlace(exec::Transfer transfer) {
 /// Orders a block's commands by their dependences.
 class Scheduler {
  public:
-  explicit Scheduler(Block& block)
-      : block_(block), commands_(commandsOf(block)), turns_(commands_.size()) {
-    std::iota(turns_.begin(), turns_.end(), commands_.size());
-  }
-
-  /// Gives the commands that a send needs their turns before all others of their half.
-  Scheduler& hurrySends() {
-    auto isHurried = [&](size_t index) { return turns_[index] < commands_.size(); };
-    for (size_t index : llvm::reverse(llvm::seq(commands_.size()))) {
-      const Command& command = commands_[index];
-      if (isa<exec::TurnOp>(command.op)) continue;
-      if (isa<exec::SendOp>(command.op) || llvm::any_of(command.later, isHurried)) {
-        turns_[index] = index;
-      }
-    }
-    return *this;
-  }
+  explicit Scheduler(Block& block) : block_(block), commands_(commandsOf(block)) {}
 
   void run() {
     for (auto [index, command] : llvm::enumerate(commands_)) {
@@ -122,11 +101,10 @@ class Scheduler {
     auto wait = dyn_cast<exec::WaitOp>(command.op);
     if (!wait) {
       InOrder& queue = isa<exec::Transfer>(command.op) ? starts_ : computations_;
-      return queue.emplace(turns_[index], index);
+      return queue.emplace(index, index);
     }
     if (isAwaitedInPlace(wait.getTransfer()) && !command.later.empty()) {
-      auto turns = llvm::map_range(command.later, [&](size_t later) { return turns_[later]; });
-      return computations_.emplace(*llvm::min_element(turns), index);
+      return computations_.emplace(command.later.front(), index);
     }
     // A send's wait brings nothing to work on, and its partner may be busy for long.
     size_t delay = isa<exec::SendOp>(wait.getTransfer()) ? commands_.size() : 0;
@@ -142,8 +120,6 @@ class Scheduler {
 
   Block& block_;
   std::vector<Command> commands_;
-  /// Of the commands that can run, the one with the lowest turn does.
-  std::vector<size_t> turns_;
   /// For each command, how many of those before it are still to be scheduled.
   std::vector<size_t> missing_;
   std::vector<Operation*> order_;
@@ -152,24 +128,13 @@ class Scheduler {
   InOrder waits_;
 };
 
-void overlapMessages(exec::MicroBatchesOp loop) {
-  Block& body = *loop.getBody();
-  Scheduler(body).run();
-  std::vector<Operation*> plainOrder = commandOrderOf(body);
-  int64_t plainPeak = peakBytes(lifetimesOf(loop.getParentOp()));
-  Scheduler(body).hurrySends().run();
-  if (peakBytes(lifetimesOf(loop.getParentOp())) > plainPeak + plainPeak / kSlackDivisor) {
-    reorderCommands(body, plainOrder);
-  }
-}
-
 struct OverlapCommunicationPass : impl::OverlapCommunicationPassBase<OverlapCommunicationPass> {
   void runOnOperation() override {
     for (exec::ProgramOp program : getOperation().getOps<exec::ProgramOp>()) {
       if (program.getArenaBytes()) continue;
       Block& block = *program.getBody();
       for (auto loop : block.getOps<exec::MicroBatchesOp>()) {
-        if (!loop.getOps<exec::Message>().empty()) overlapMessages(loop);
+        if (!loop.getOps<exec::Message>().empty()) Scheduler(*loop.getBody()).run();
       }
       if (block.getOps<exec::Transfer>().empty()) continue;
       peelLastLoopBeforeCollectives(block);

@@ -61,9 +61,8 @@ def OverlapCommunicationPass : Pass<"overlap-communication", "::mlir::ModuleOp">
     unless they wait for a transfer. Transfers between stages start in the order that they had.
 
     The last micro-batch is peeled off a loop that accumulates gradients, for collectives to start
-    inside it. A loop with a turn or messages stays whole, and nothing crosses the turn. There, what a
-    send needs goes first, so that the next stage works while this one computes its weights' gradients,
-    unless that adds over 1/8 to the live peak. A planned program is left alone.
+    inside it. A loop with a turn or messages stays whole, and nothing crosses the turn. A planned
+    program is left alone.
   }];
 }
 
@@ -87,7 +86,8 @@ def PlanMemoryPass : Pass<"plan-memory", "::mlir::ModuleOp"> {
   let description = [{
     A buffer is live from its first access to its last, which for a transfer is its wait, and
     through any loop that uses it. In a loop that runs ahead, one that both halves use gets a copy for
-    each slot, and nothing else is repeated. Buffers that are never live together may share memory, and one that
-    nothing uses is erased. An earlier plan is replaced.
+    each slot, and nothing else is repeated. Buffers that are never live together may share memory,
+    and the arena ends at or near the live peak. One that nothing uses is erased. An earlier plan is
+    replaced.
   }];
 }

@@ -30,6 +30,7 @@ mlir_cc_library(
 mlir_cc_test(
     name = "pipeline_test",
     srcs = [
+        "halves_test.cc",
         "passes_test.cc",
         "schedule_test.cc",
         "splitting_test.cc",

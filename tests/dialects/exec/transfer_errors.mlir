@@ -187,3 +187,12 @@ exec.program @huge_stride stage 0(%x: !exec.view<4xf32>) {
     exec.turn
   }
 }
+
+// -----
+
+train.mesh stage = 2
+exec.program @pieces_over_stages stage 0(%x: !exec.view<4xf32>) {
+  %half = exec.alloc : <2xf32>
+  // expected-error @+1 {{cannot cut tensors over the stages}}
+  exec.shard %x into %half over "stage" : <4xf32> -> <2xf32>
+}

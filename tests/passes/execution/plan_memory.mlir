@@ -113,3 +113,19 @@ exec.program @no_room(%none: !exec.view<0xf32>) {
   %empty = exec.alloc : <0xf32>
   exec.copy %none into %empty : <0xf32>
 }
+
+// -----
+
+// In order of birth, the large buffer would not fit the hole that the first leaves.
+// CHECK-LABEL: @live_peak arena 768
+exec.program @live_peak(%x: !exec.view<64xf32>) {
+  %out = exec.result 0 : <2x64xf32>
+  %first = exec.alloc : <64xf32>
+  %second = exec.alloc : <64xf32>
+  %large = exec.alloc : <2x64xf32>
+  %twice = exec.view %second[0, 1] : <64xf32> -> <2x64xf32>
+  exec.copy %x into %first : <64xf32>
+  exec.copy %first into %second : <64xf32>
+  exec.copy %twice into %large : <2x64xf32>
+  exec.copy %large into %out : <2x64xf32>
+}

@@ -68,7 +68,7 @@ train.step @right stage 1 (%x: tensor<4xf32>) {
 
 // -----
 
-// The loop is not peeled. Its gradient is sent before the weight's is computed, and awaited after.
+// The loop is not peeled. Its gradient's send is awaited only after the weight's is computed.
 train.mesh stage = 2, data = 2
 train.state parameter @w : tensor<4xf32>
 train.step @first stage 0 (%x: tensor<8xf32>) {
@@ -98,9 +98,9 @@ train.step @last stage 1 (%x: tensor<8xf32>) {
   ^bb0(%sum: tensor<4xf32>):
     %y = train.receive from 0 over "stage" : tensor<4xf32>
     train.turn
-    %next = train.add %sum, %y : tensor<4xf32>
     %dy = train.exp %y : tensor<4xf32>
     train.send %dy to 0 over "stage" : tensor<4xf32>
+    %next = train.add %sum, %y : tensor<4xf32>
     train.yield %next : tensor<4xf32>
   }
   %all = train.allreduce sum %total over "data" : tensor<4xf32>
