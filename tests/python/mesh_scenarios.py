@@ -21,6 +21,7 @@ from mesh_support import (
     assert_mesh_matches_eager,
     compile_alone,
     optimizer_bytes,
+    parameters_of,
     record_gathered,
 )
 from scenarios import of_every_rank, run_scenarios, share
@@ -105,8 +106,8 @@ def as_one_process(make, **options):
         model, batch = make()
         steps.append(compile(model, adamw(model), batch(0), accumulate=2, **options))
         torch.manual_seed(steps[-1].position.stage)
-        names = dict(model.named_parameters())
-        runs.append(record_gathered(steps[-1], names, map(batch, range(10))))
+        start = parameters_of(model)
+        runs.append(record_gathered(steps[-1], start, map(batch, range(10))))
     assert_runs_match(runs[1], runs[0])
     return steps
 
@@ -175,7 +176,7 @@ def different_shares():
     step = stepc.compile(model, adamw(model), classifier_batch(0), stages=2)
     assert step.position == position
     with pytest.raises(stepc.Error, match="ranks 1 and 3 are stages of one pipeline"):
-        step(*classifier_batch(dist.get_rank() == 3))
+        step(*classifier_batch(dist.get_rank() // 3))
     assert step(*classifier_batch(position.data_rank)).isfinite()
 
 
@@ -205,7 +206,7 @@ SCENARIOS = {
         **_named(sharded, marked_stages, fp8, dropout, extras_reach_every_stage),
         **_named(fault_on_one_stage, state.cuts_stay_for_other_shapes, state.meta_model),
         **_named(state.other_stages_on_meta, state.stale_weights, state.partial_optimizer),
-        **_named(state.another_mesh_needs_the_whole_state),
+        **_named(state.another_mesh_needs_the_whole_state, state.gathering_on_one_rank),
     },
     3: {
         **_named(sharded, marked_stages),
@@ -231,6 +232,8 @@ def main(folder, pattern=""):
     failures = 0
     for ranks, scenarios in SCENARIOS.items():
         chosen = {k: v for k, v in scenarios.items() if re.search(pattern, f"{ranks}: {k}")}
+        if not chosen:
+            continue
         outcomes = Path(folder) / str(ranks)
         outcomes.mkdir(parents=True)
         fork = partial(multiprocessing.get_context("fork").Process, target=run_rank)

@@ -218,3 +218,13 @@ def another_mesh_needs_the_whole_state():
     assert_close(staged(*BATCH), loss)
     with pytest.raises(stepc.Error, match="an earlier step trained"):
         step(*share(BATCH))
+
+
+def gathering_on_one_rank():
+    model = Classifier()
+    stepc.compile(model, adamw(model), BATCH, stages=2)  # The short timeout need not cover this.
+    step = stepc.compile(model, adamw(model), BATCH, stages=2, timeout=2)
+    if dist.get_rank() == 0:
+        with pytest.raises(stepc.Error, match=r"not every rank came to state_dict\(\)"):
+            step.state_dict()
+    dist.barrier()

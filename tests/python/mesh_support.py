@@ -16,18 +16,22 @@ def compile_alone(*arguments, **options):
         return stepc.compile(*arguments, **options)
 
 
-def record_gathered(step, names, batches):
+def parameters_of(model):
+    return {name: parameter.detach().clone() for name, parameter in model.named_parameters()}
+
+
+def record_gathered(step, start, batches):
     """As `record` does, but from the state that the step gathers."""
-    start, losses, gradients = step.state_dict(), [], {}
+    losses, gradients = [], {}
     for batch in batches:
         losses.append(call(step, batch).item())
         if not gradients:
             first = step.state_dict()
             factor = 1 - first["param_groups.0.betas.0"].item()
-            trained = [name for name in names if f"{name}.exp_avg" in first]
+            trained = [name for name in start if f"{name}.exp_avg" in first]
             gradients = {name: first[f"{name}.exp_avg"] / factor for name in trained}
     end = step.state_dict()
-    return Run(losses, gradients, {name: end[name] - start[name] for name in names})
+    return Run(losses, gradients, {name: end[name] - start[name] for name in start})
 
 
 def assert_mesh_matches_eager(model, batch, loss_fn=None, stages=1, **options):
@@ -40,10 +44,12 @@ def assert_mesh_matches_eager(model, batch, loss_fn=None, stages=1, **options):
 
     optimizer, shares = adamw(model), [share(each, stages) for each in batches]
     step = stepc.compile(model, optimizer, shares[0], loss_fn, stages=stages, **options)
-    actual = record_gathered(step, expected.changes.keys(), shares)
+    start = parameters_of(model)
+    actual = record_gathered(step, start, shares)
     assert_runs_match(actual, expected)
-    for other in of_every_rank((actual.losses, actual.changes)):
-        assert_same_bits((actual.losses, actual.changes), other)
+    assert all(losses == actual.losses for losses in of_every_rank(actual.losses))
+    for name, parameter in step.named_parameters():  # Each holder has the bits that were gathered.
+        assert_same_bits(parameter - start[name], actual.changes[name])
     return step, optimizer, eager
 
 

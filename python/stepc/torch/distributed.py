@@ -110,7 +110,7 @@ class Ranks:
             self._groups[index] = self._own_group(lines) if len(lines) > 1 else self._world
             span = stride
 
-    def exchange(self, message: str) -> list[str]:
+    def exchange(self, message: str, occasion: str) -> list[str]:
         """Every rank's message, cut to a fixed length."""
         data = message.encode(errors="replace")[:_MESSAGE_BYTES].ljust(_MESSAGE_BYTES, b"\0")
         mine = torch.frombuffer(bytearray(data), dtype=torch.uint8)
@@ -118,7 +118,7 @@ class Ranks:
         try:
             dist.all_gather(everyone, mine, group=self._world)
         except RuntimeError as error:
-            raise Error(f"not every rank made this call: {error}") from None
+            raise Error(f"not every rank came to {occasion}: {error}") from None
         return [bytes(each.tolist()).rstrip(b"\0").decode(errors="replace") for each in everyone]
 
     def start(self, collective: Collective) -> None:

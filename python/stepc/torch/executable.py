@@ -51,6 +51,6 @@ class Executable(Runner):
         for message in output.warnings:
             warn(message)
 
-    def exchange(self, message: str) -> list[str]:
+    def exchange(self, message: str, occasion: str) -> list[str]:
         """Every rank's message. Collective."""
-        return self._ranks.exchange(message) if self._ranks else [message]
+        return self._ranks.exchange(message, occasion) if self._ranks else [message]

@@ -73,11 +73,12 @@ class Holdings:
                 return f"an earlier step trained '{state.name}' on another stage"
         return ""
 
-    def _require_values(self, variant: Variant, is_collective: bool) -> None:
+    def _require_values(self, variant: Variant, occasion: str, is_collective: bool) -> None:
         mine = self._lack(variant.program.states)
-        for rank, lack in enumerate(variant.executable.exchange(mine) if is_collective else [mine]):
+        lacks = variant.executable.exchange(mine, occasion) if is_collective else [mine]
+        for rank, lack in enumerate(lacks):
             if lack:
-                where = f"on rank {rank}, " if is_collective and self._position.ranks > 1 else ""
+                where = f"on rank {rank}, " if len(lacks) > 1 else ""
                 raise Error(f"{where}{lack}; {HOW_TO_LOAD}")
 
     def _broadcast(self, variant: Variant) -> None:
@@ -89,21 +90,22 @@ class Holdings:
 
     def agree_if_loaded(self, variant: Variant) -> None:
         """Gives the holders of each state the first one's values, unless some are yet to come."""
-        if not any(variant.executable.exchange(self._lack(variant.program.states))):
+        lack = self._lack(variant.program.states)
+        if not any(variant.executable.exchange(lack, "the end of stepc.compile")):
             self._broadcast(variant)
 
     def before_step(self, variant: Variant, inputs: Sequence[torch.Tensor]) -> None:
         """Checks only at first, and when another step has had the model since."""
         if self.stale.last_user is self._token:
             return
-        self._require_values(variant, self._is_divided or not self._was_broadcast)
+        self._require_values(variant, "the first step", self._is_divided or not self._was_broadcast)
         if self._position.stages > 1:
             self._require_same_share(variant, inputs)
         self._broadcast(variant)
         self.stale.last_user = self._token
 
     def _require_same_share(self, variant: Variant, inputs: Sequence[torch.Tensor]) -> None:
-        digests = variant.executable.exchange(_digest(inputs))
+        digests = variant.executable.exchange(_digest(inputs), "the first step")
         for rank, digest in enumerate(digests):
             if digest != digests[first := rank % self._position.data_size]:
                 raise Error(
@@ -119,7 +121,7 @@ class Holdings:
     def gather(self, variant: Variant) -> dict[str, torch.Tensor]:
         """Collective if the state is divided among the ranks."""
         states, binding = variant.program.states, variant.binding
-        self._require_values(variant, self._is_divided)
+        self._require_values(variant, "state_dict(), which is collective", self._is_divided)
         if self._is_divided:
             if not binding.refresh():
                 raise Error(
