@@ -229,6 +229,7 @@ def run_rank(scenarios, folder, rank, ranks):
 
 def main(folder, pattern=""):
     torch.set_num_threads(1)
+    adamw(gpt2(0))  # Each imports much on first use.
     failures = 0
     for ranks, scenarios in SCENARIOS.items():
         chosen = {k: v for k, v in scenarios.items() if re.search(pattern, f"{ranks}: {k}")}

@@ -67,7 +67,7 @@ class _Layout:
 
     def holds(self) -> bool:
         try:
-            tensors = list(map(operator.getitem, self._containers, self._keys))
+            tensors: list[Any] = list(map(operator.getitem, self._containers, self._keys))
             entries = self._find_entries()
         except (LookupError, TypeError):
             return False
