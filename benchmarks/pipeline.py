@@ -57,7 +57,7 @@ def _describe_idle_time(step: stepc.Step) -> str:
     return (
         f"stepc's stages are idle for {each} of a step:"
         f" {idle:.1%} on average, where the schedule's ideal is {IDEAL_IDLE:.0%}"
-        f" (target within {verdict})."
+        f" (target: no more above it than {verdict})."
     )
 
 
