@@ -91,10 +91,11 @@ class Separator {
       addWriter(&op);
     }
     for (const Clash& clash : clashes) {
-      if (forward.conflictsOf(sharedWritesOf(clash.backward)).empty()) continue;
-      causes_[clash.backward] = clash;
-      addWriter(clash.backward);
+      if (!forward.conflictsOf(sharedWritesOf(clash.backward)).empty()) {
+        causes_[clash.backward] = clash;
+      }
     }
+    addProducers();
     for (Operation& op : halfOf(loop_, /*isBackward=*/true)) {
       if (!causes_.contains(&op)) readFromCopies(&op);
       for (const Access& write : sharedWritesOf(&op)) copies_.erase(write.place.buffer);
@@ -108,6 +109,25 @@ class Separator {
   void addWriter(Operation* command) {
     changing_.add(writers_.size(), sharedWritesOf(command));
     writers_.push_back(command);
+  }
+
+  /// What writes the inputs of a command that moves must move too. This comes before the copies,
+  /// which spare the readers of what those overwrite.
+  void addProducers() {
+    AccessHistory inputs;
+    std::vector<Clash> reasons;
+    for (Operation& op : llvm::reverse(halfOf(loop_, /*isBackward=*/true))) {
+      SmallVector<Access, 4> accesses = accessesOf(&op);
+      auto* firstWrite =
+          llvm::find_if(accesses, [](const Access& access) { return access.writes; });
+      SmallVector<size_t> readers = inputs.conflictsOf({firstWrite, accesses.end()});
+      if (!readers.empty()) causes_.try_emplace(&op, reasons[readers.front()]);
+      auto cause = causes_.find(&op);
+      if (cause == causes_.end()) continue;
+      inputs.add(reasons.size(), {accesses.begin(), firstWrite});
+      reasons.push_back(cause->second);
+      addWriter(&op);
+    }
   }
 
   void readFromCopies(Operation* command) {
