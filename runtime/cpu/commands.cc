@@ -55,8 +55,9 @@ class ByteRanges {
 
 }  // namespace
 
-CommandBuilder::Result CommandBuilder::build(const artifact::CommandT& command) {
-  return artifact::visit(command.action, [&](const auto& action) { return build(action); });
+CommandBuilder::Result CommandBuilder::build(Commands rest) {
+  following_ = rest.subspan(1);
+  return artifact::visit(rest.front()->action, [&](const auto& action) { return build(action); });
 }
 
 CommandBuilder::Result CommandBuilder::build(const artifact::LaunchT& launch) {
@@ -81,14 +82,21 @@ CommandBuilder::Result CommandBuilder::build(const artifact::LaunchT& launch) {
 CommandBuilder::Result CommandBuilder::build(const artifact::MatmulT& matmul) {
   STEPC_ASSIGN_OR_RETURN(std::unique_ptr<Product> product, prepareProduct(matmul, pool_));
   scratchBytes_ = std::max(scratchBytes_, product->scratchBytes());
-  return makeCommand([&matmul, product = std::move(product)](Frame& frame) {
+  return makeCommand([&matmul, product = std::move(product),
+                      updated = statesUpdatedNext(context_.artifact, following_)](Frame& frame) {
+    NeededNext neededNext;
+    for (size_t i = 0; i < updated.size(); ++i) {
+      const Buffer& state = frame.spaces[static_cast<size_t>(artifact::Space::State)][updated[i]];
+      neededNext[i] = {static_cast<const std::byte*>(state.data), state.bytes};
+    }
     return product->run({.lhs = frame.resolve(matmul.lhs->address),
                          .rhs = frame.resolve(matmul.rhs->address),
                          .out = frame.resolve(matmul.out->address),
                          .bias = frame.resolve(matmul.bias),
                          .lhsScale = frame.resolve(matmul.lhs_scale),
                          .rhsScale = frame.resolve(matmul.rhs_scale),
-                         .preActivation = frame.resolve(matmul.pre_activation)},
+                         .preActivation = frame.resolve(matmul.pre_activation),
+                         .neededNext = neededNext},
                         frame.scratch);
   });
 }

@@ -14,6 +14,7 @@
 #include "runtime/artifact/artifact_generated.h"
 #include "runtime/artifact/communication.h"
 #include "runtime/cpu/kernel_library.h"
+#include "runtime/cpu/next_update.h"
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/device/device_step.h"
 
@@ -51,7 +52,8 @@ class CommandBuilder {
       : context_(context), kernels_(kernels), pool_(pool) {}
 
   using Result = absl::StatusOr<std::unique_ptr<Command>>;
-  Result build(const artifact::CommandT& command);
+  /// Builds the first of `rest`, which run in order.
+  Result build(Commands rest);
 
   /// How much of Frame::scratch the commands built so far need.
   size_t scratchBytes() const { return scratchBytes_; }
@@ -71,6 +73,8 @@ class CommandBuilder {
   StepContext context_;
   const KernelLibrary& kernels_;
   ThreadPool& pool_;
+  /// The commands after the one that is being built.
+  Commands following_;
   size_t scratchBytes_ = 0;
 };
 

@@ -84,8 +84,9 @@ class CpuStep final : public DeviceStep {
     for (const artifact::Task& task : context_.stage.tasks()) {
       auto& program = programs_[task.program()];
       if (!program.empty()) continue;
-      for (const auto& command : artifact.programs[task.program()]->commands) {
-        STEPC_ASSIGN_OR_RETURN(program.emplace_back(), builder.build(*command));
+      for (Commands rest = artifact.programs[task.program()]->commands; !rest.empty();
+           rest = rest.subspan(1)) {
+        STEPC_ASSIGN_OR_RETURN(program.emplace_back(), builder.build(rest));
       }
     }
     STEPC_ASSIGN_OR_RETURN(scratch_, Memory::allocate(builder.scratchBytes()));
