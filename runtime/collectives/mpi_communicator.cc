@@ -29,25 +29,31 @@ using Clock = std::chrono::steady_clock;
 /// to sleep until there is some; but a poll takes the core from the step's own work.
 class PollPacer {
  public:
-  void noteProgress() { lastProgress_ = Clock::now(); }
+  void noteProgress() { lastProgress_ = lastSign_ = Clock::now(); }
 
-  /// A poll that finished no message but took unusually long has moved part of one.
+  /// A poll that finished no message but took unusually long has moved part of one. Just after a
+  /// rest it may only have found the caches cold.
   void notePoll(bool finishedMessage, Clock::duration took) {
     quickestPoll_ = std::min(quickestPoll_, took);
-    if (finishedMessage || took > 2 * quickestPoll_ + 3us) noteProgress();
+    if (!finishedMessage && took <= 2 * quickestPoll_ + 3us) return;
+    lastSign_ = Clock::now();
+    if (finishedMessage || !justRested_) lastProgress_ = lastSign_;
   }
 
-  Clock::duration rest(bool stepIsBlocked) const {
-    Clock::duration quiet = Clock::now() - lastProgress_;
-    if (quiet < (stepIsBlocked ? 2ms : 10us)) return {};
+  Clock::duration rest(bool stepIsBlocked) {
+    Clock::time_point now = Clock::now();
+    justRested_ = now - lastSign_ >= 10us && (!stepIsBlocked || now - lastProgress_ >= 2ms);
+    if (!justRested_) return {};
     // A stage may wait long for another. It then leaves the core alone, and is only a little late.
-    if (stepIsBlocked) return std::min<Clock::duration>(quiet / 64, 2ms);
-    return std::clamp<Clock::duration>(quiet / 4, 500us, 2ms);
+    if (stepIsBlocked) return std::min<Clock::duration>((now - lastProgress_) / 64, 2ms);
+    return std::clamp<Clock::duration>((now - lastSign_) / 4, 500us, 2ms);
   }
 
  private:
-  Clock::time_point lastProgress_;
+  /// When data last moved, and when it last may have.
+  Clock::time_point lastProgress_, lastSign_;
   Clock::duration quickestPoll_ = 1s;
+  bool justRested_ = false;
 };
 
 /// The thread that makes every MPI call. Since any of them might never return, others wait for it
