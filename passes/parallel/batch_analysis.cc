@@ -51,6 +51,7 @@ BatchAnalysis::BatchAnalysis(train::GradOp grad) : loss_(grad.getLoss()) {
   for (BlockArgument input : block.getArguments()) {
     ArrayRef<int64_t> shape = shapeOf(input);
     if (!shape.empty()) roles_[input] = {.kind = Kind::PerSample, .samples = shape[0], .axis = 0};
+    roles_[input].isTrained = trained.contains(input);
   }
   for (Operation& op : block) {
     if (&op == grad || isDataAllreduce(&op)) continue;

@@ -169,3 +169,15 @@ train.step @integer_result(%x: tensor<7x4xf32>) {
   %dw = train.grad %loss wrt %w : tensor<f32>, tensor<4xf32>
   train.return %loss, %dw, %count : tensor<f32>, tensor<4xf32>, tensor<i64>
 }
+
+// -----
+
+// An input that a gradient is taken by is trained, and its sum is no count.
+// CHECK-LABEL: @by_an_input
+// CHECK-NOT: train.allreduce
+train.step @by_an_input(%x: tensor<7x4xf32>) {
+  %squares = train.mul %x, %x : tensor<7x4xf32>
+  %loss = train.reduce_sum %squares [0, 1] : (tensor<7x4xf32>) -> tensor<f32>
+  %dx = train.grad %loss wrt %x : tensor<f32>, tensor<7x4xf32>
+  train.return %loss : tensor<f32>
+}
