@@ -1,5 +1,7 @@
 #include "dialects/train/formulas.h"
 
+#include <cmath>
+
 #include "dialects/train/elementwise_ops.h"
 #include "dialects/train/indexing_ops.h"
 #include "dialects/train/layer_ops.h"
@@ -51,6 +53,7 @@ Expr select(Expr condition, double ifTrue, Expr ifFalse) {
 }
 
 Expr isNaN(Expr input) { return compare(Comparison::Ne, input, input); }
+Expr isFinite(Expr input) { return compare(Comparison::Lt, apply<AbsOp>(input), HUGE_VAL); }
 Expr exp(Expr input) { return apply<ExpOp>(input); }
 Expr log(Expr input) { return apply<LogOp>(input); }
 Expr sqrt(Expr input) { return apply<SqrtOp>(input); }

@@ -49,6 +49,7 @@ Expr compare(Comparison comparison, Expr lhs, double rhs);
 Expr select(Expr condition, Expr ifTrue, double ifFalse);
 Expr select(Expr condition, double ifTrue, Expr ifFalse);
 Expr isNaN(Expr input);
+Expr isFinite(Expr input);
 Expr exp(Expr input);
 Expr log(Expr input);
 Expr sqrt(Expr input);

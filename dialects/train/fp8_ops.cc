@@ -37,8 +37,6 @@ Expr roundDownToPowerOfTwo(Expr positive) {
   return castLike(large - large * (1 - 0x1p-53), positive);
 }
 
-Expr isFinite(Expr magnitude) { return compare(Comparison::Lt, magnitude, HUGE_VAL); }
-
 Expr measureAmax(Expr tensor) {
   ImplicitLocOpBuilder& builder = tensor.builder();
   return make<AmaxOp>(builder, {}, builder.getF32Type(), tensor, /*initial=*/Value());

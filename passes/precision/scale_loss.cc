@@ -1,4 +1,3 @@
-#include <cmath>
 #include <limits>
 
 #include "dialects/train/collective_ops.h"
@@ -23,8 +22,6 @@ using namespace mlir;
 using namespace train;
 
 namespace {
-
-Expr isFinite(Expr value) { return compare(Comparison::Lt, apply<AbsOp>(value), HUGE_VAL); }
 
 /// A gradient as its users take it.
 struct FinishedGradient {
