@@ -1,5 +1,6 @@
 #include "passes/stages/forward_graph.h"
 
+#include "dialects/train/fp8_ops.h"
 #include "dialects/train/training_ops.h"
 #include "passes/gradient/paths.h"
 #include "passes/support/slices.h"
@@ -49,7 +50,8 @@ void ForwardGraph::classify(Block& body, const SymbolTable& symbols) {
                       Role role = roleOf(operand);
                       return role == Role::Summary || (role == Role::Weight && !isScalar(operand));
                     });
-      roles_[op] = sumsUp ? Role::Summary : Role::Weight;
+      // Copies of an FP8 layer would each measure only a part of its gradient.
+      roles_[op] = sumsUp || isa<train::Fp8LinearOp>(op) ? Role::Summary : Role::Weight;
     }
   }
 }

@@ -33,7 +33,9 @@ class ForwardGraph {
     Common,
     /// It depends on parameters and not on the batch, as a weight's cast does.
     Weight,
-    /// A scalar that sums up weights, such as a penalty.
+    /// It depends on weights alone, but one stage computes it: a scalar that sums them up, such as
+    /// a
+    /// penalty, or an FP8 layer.
     Summary,
     /// It depends on both. These ops, in order, are what is cut.
     Trunk,
