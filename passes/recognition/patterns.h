@@ -28,7 +28,8 @@ Op producerOf(mlir::Value value) {
 /// The one number in a float constant, on the same terms.
 std::optional<double> numberIn(mlir::Value value);
 
-/// Replaces the last op of a pattern by a new one, which takes over whether it may be cast.
+/// Replaces the last op of a pattern by a new one, whose operands are all that the pattern takes
+/// but numbers. It keeps its types if any op of the pattern was to.
 void replacePattern(mlir::Operation* last, mlir::Operation* named);
 
 }  // namespace stepc

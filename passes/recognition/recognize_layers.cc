@@ -25,7 +25,15 @@ std::optional<double> numberIn(Value value) {
 }
 
 void replacePattern(Operation* last, Operation* named) {
-  if (isAutocastOff(last)) named->setAttr(kAutocastMark, last->getAttr(kAutocastMark));
+  for (SmallVector<Operation*> pending = {last}; !pending.empty();) {
+    Operation* op = pending.pop_back_val();
+    if (isAutocastOff(op)) named->setAttr(kAutocastMark, op->getAttr(kAutocastMark));
+    for (Value operand : op->getOperands()) {
+      if (!llvm::is_contained(named->getOperands(), operand) && !numberIn(operand)) {
+        pending.push_back(operand.getDefiningOp());
+      }
+    }
+  }
   last->replaceAllUsesWith(named);
 }
 

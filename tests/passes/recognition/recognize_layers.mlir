@@ -78,7 +78,7 @@ train.step @not_gelu(%x: !x) {
 // -----
 
 // CHECK-LABEL: @rms_norms
-// CHECK: train.rms_norm %x scale %w epsilon
+// CHECK: train.rms_norm %x scale %w epsilon {{.*}} {autocast = false}
 // CHECK: train.rms_norm %{{[0-9]+}} epsilon
 // A mean along another axis is no such norm.
 // CHECK: train.reduce_mean %{{.*}} [0]
@@ -91,7 +91,7 @@ train.step @rms_norms(%x: !x, %w: tensor<8xf32>) {
   %two = train.constant dense<2.0> : !s
   %epsilon = train.constant dense<1.0e-2> : !s
   %0 = train.pow %x, %two : (!x, !s) -> !x
-  %1 = train.reduce_mean %0 [1] : (!x) -> !r
+  %1 = train.reduce_mean %0 [1] {autocast = false} : (!x) -> !r
   %2 = train.add %1, %epsilon : (!r, !s) -> !r
   %3 = train.rsqrt %2 : !r
   %4 = train.mul %x, %3 : (!x, !r) -> !x
