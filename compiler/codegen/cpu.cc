@@ -113,8 +113,12 @@ CpuTarget CpuTarget::ofLevel(llvm::StringRef level) {
   CpuTarget target{level.str(), {}};
   llvm::SmallVector<llvm::StringRef> present;
   if (isKnown(level)) llvm::X86::getFeaturesForCPU(level, present);
+  // A level lists only its newest features, such as avx2 but not avx.
+  llvm::StringMap<bool> implied;
+  for (llvm::StringRef feature : present) llvm::X86::updateImpliedFeatures(feature, true, implied);
   for (llvm::StringRef feature : kFeatures) {
-    if (llvm::is_contained(present, feature)) target.features.push_back(feature.str());
+    if (llvm::is_contained(present, feature) || implied.lookup(feature))
+      target.features.push_back(feature.str());
   }
   return target;
 }

@@ -19,6 +19,13 @@
 // RUN:   --implicit-check-not '{%%k'
 // V3: vfmadd{{.*}}ymm
 
+// It asks for the features that its level only implies, too.
+// RUN: llvm-strings -n 3 x86-64-v3.stepc | FileCheck %s --check-prefix NEEDS --match-full-lines
+// NEEDS-DAG: avx2
+// NEEDS-DAG: avx
+// NEEDS-DAG: sse4.1
+// NEEDS-DAG: ssse3
+
 // REDEFINE: %{level} = x86-64-v4
 // RUN: %{disassemble} | FileCheck %s --check-prefix V4
 // V4: vfmadd{{.*}}zmm
