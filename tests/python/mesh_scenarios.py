@@ -206,7 +206,9 @@ SCENARIOS = {
         **_named(sharded, marked_stages, fp8, dropout, extras_reach_every_stage),
         **_named(fault_on_one_stage, state.cuts_stay_for_other_shapes, state.meta_model),
         **_named(state.other_stages_on_meta, state.stale_weights, state.partial_optimizer),
-        **_named(state.another_mesh_needs_the_whole_state, state.gathering_on_one_rank),
+        **_on("compiled later", [state.another_mesh_needs_the_whole_state], is_earlier=False),
+        **_on("compiled earlier", [state.another_mesh_needs_the_whole_state], is_earlier=True),
+        **_named(state.gathering_on_one_rank),
     },
     3: {
         **_named(sharded, marked_stages),

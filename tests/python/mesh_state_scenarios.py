@@ -166,6 +166,9 @@ def stale_weights():
     step(*BATCH)
     assert_same_bits(other.weight, before)
     own(torch.ones(8)), own.state_dict()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.clamp_(-9, 9)  # A write does not make it current.
     for use in (
         lambda: model(*BATCH),
         model.state_dict,
@@ -199,13 +202,17 @@ def partial_optimizer():
         assert_same_bits(step.state_dict(), before)
 
 
-def another_mesh_needs_the_whole_state():
+def another_mesh_needs_the_whole_state(is_earlier):
     model = Classifier()
     optimizer = adamw(model)
+    if is_earlier:
+        step = stepc.compile(model, optimizer, share(BATCH))
+        step(*share(BATCH))
     staged = stepc.compile(model, optimizer, BATCH, stages=2)
     staged(*BATCH)
     saved = staged.state_dict()
-    step = stepc.compile(model, optimizer, share(BATCH))
+    if not is_earlier:
+        step = stepc.compile(model, optimizer, share(BATCH))
     for load in (
         lambda: model.load_state_dict(saved, strict=False),
         lambda: step.load_state_dict(saved),

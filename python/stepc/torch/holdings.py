@@ -2,12 +2,14 @@
 
 import ctypes
 import hashlib
+import weakref
 from collections.abc import Mapping, Sequence
 
 import torch
 from torch import nn
 
 from stepc.errors import Error
+from stepc.torch.binding import Binding
 from stepc.torch.devices import Device
 from stepc.torch.dtypes import DTYPES, describe, native_copy
 from stepc.torch.options import Options
@@ -49,16 +51,23 @@ class Holdings:
     def __init__(
         self, model: nn.Module, optimizer: torch.optim.Optimizer, options: Options, device: Device
     ) -> None:
-        self._optimizer, self._position, self._device = optimizer, options.position, device
+        self._model, self._optimizer = model, optimizer
+        self._position, self._device = options.position, device
         self._is_divided = options.position.stages > 1 or options.is_sharded
         self._was_broadcast = options.position.ranks == 1
         self._token = object()
-        self.stale = StaleWeights.of(model)
-        self._partial = PartialOptimizer.of(optimizer)
+        self._bindings_seen = weakref.WeakSet[Binding]()
+        self._stale, self._partial = StaleWeights(), PartialOptimizer()
+        self._find_records()
         if options.position.stages > 1:
-            self.stale.watch(model)
+            self._stale.watch(model)
         if self._is_divided:
             self._partial.watch(optimizer)
+
+    def _find_records(self) -> None:
+        """A step that was compiled later may have started them. Its hooks cause a new variant."""
+        self._stale = StaleWeights.of(self._model) or self._stale
+        self._partial = PartialOptimizer.of(self._optimizer) or self._partial
 
     def _lack(self, states: Sequence[State]) -> str:
         """Why this rank's own states are not fit to train or to save, if they are not."""
@@ -66,7 +75,7 @@ class Holdings:
             tensor = state.find()
             if isinstance(tensor, torch.Tensor) and tensor.is_meta:
                 return f"'{state.name}' is on the meta device"
-            if (isinstance(state, Attribute) and tensor in self.stale) or (
+            if (isinstance(state, Attribute) and tensor in self._stale) or (
                 isinstance(state, OptimizerEntry)
                 and self._partial.lacks(self._optimizer, state.parameter)
             ):
@@ -96,13 +105,17 @@ class Holdings:
 
     def before_step(self, variant: Variant, inputs: Sequence[torch.Tensor]) -> None:
         """Checks only at first, and when another step has had the model since."""
-        if self.stale.last_user is self._token:
+        if variant.binding not in self._bindings_seen:
+            self._bindings_seen.add(variant.binding)
+            self._find_records()
+        if self._stale.last_user is self._token:
             return
-        self._require_values(variant, "the first step", self._is_divided or not self._was_broadcast)
+        is_plain = self._was_broadcast and not self._is_divided and self._stale.last_user is None
+        self._require_values(variant, "the first step", is_collective=not is_plain)
         if self._position.stages > 1:
             self._require_same_share(variant, inputs)
         self._broadcast(variant)
-        self.stale.last_user = self._token
+        self._stale.last_user = self._token
 
     def _require_same_share(self, variant: Variant, inputs: Sequence[torch.Tensor]) -> None:
         digests = variant.executable.exchange(_digest(inputs), "the first step")
@@ -115,12 +128,13 @@ class Holdings:
 
     def note_changes(self, elsewhere: Sequence[State]) -> None:
         """Other ranks have changed these states, which this one does not hold."""
-        self.stale.add(state.find() for state in elsewhere if isinstance(state, Attribute))
+        self._stale.add(state.find() for state in elsewhere if isinstance(state, Attribute))
         self._partial.add([s.parameter for s in elsewhere if isinstance(s, OptimizerEntry)])
 
     def gather(self, variant: Variant) -> dict[str, torch.Tensor]:
         """Collective if the state is divided among the ranks."""
         states, binding = variant.program.states, variant.binding
+        self._find_records()
         self._require_values(variant, "state_dict(), which is collective", self._is_divided)
         if self._is_divided:
             if not binding.refresh():
@@ -142,6 +156,7 @@ class Holdings:
         self, states: Sequence[State], given: Mapping[str, torch.Tensor], strict: bool
     ) -> None:
         _check_loadable(states, given, strict)
+        self._find_records()
         states = [state for state in states if state.name in given]
         with torch.no_grad():
             for state in states:
@@ -150,6 +165,6 @@ class Holdings:
                 elif isinstance(state, OptimizerEntry):
                     state.put(None)
         kept = [state for state in states if state.is_kept]
-        self.stale.discard(state.find() for state in kept if isinstance(state, Attribute))
+        self._stale.discard(state.find() for state in kept if isinstance(state, Attribute))
         self._partial.discard(s.parameter for s in kept if isinstance(s, OptimizerEntry))
         self.note_changes([state for state in states if not state.is_kept])

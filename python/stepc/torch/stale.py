@@ -4,7 +4,7 @@ What is out of date is a fact about the model and the optimizer, not about one s
 in their hooks, where a later step finds it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, TypeVar
@@ -24,23 +24,19 @@ def _owner_among(hooks: Iterable[Any], kind: type[_Owner]) -> _Owner | None:
     return next((owner for owner in owners if isinstance(owner, kind)), None)
 
 
-def _version(tensor: torch.Tensor) -> int:
-    return 0 if tensor.is_inference() else tensor._version
-
-
 class StaleWeights:
-    """The tensors of a model that other stages have moved on. Writing to one makes it current."""
+    """The tensors of a model that other stages have moved on. Loading one makes it current."""
 
     def __init__(self) -> None:
         self.last_user: object = None
         """Stands for the step that last checked that its own tensors are current."""
-        self._versions: dict[int, tuple[torch.Tensor, int]] = {}
+        self._tensors: dict[int, torch.Tensor] = {}
         self._is_quiet = False
 
     @staticmethod
-    def of(model: nn.Module) -> "StaleWeights":
+    def of(model: nn.Module) -> "StaleWeights | None":
         hooks = chain.from_iterable(m._state_dict_pre_hooks.values() for m in model.modules())
-        return _owner_among(hooks, StaleWeights) or StaleWeights()
+        return _owner_among(hooks, StaleWeights)
 
     def watch(self, model: nn.Module) -> None:
         for module in model.modules():
@@ -48,18 +44,18 @@ class StaleWeights:
                 before_saving = self._before_saving if module is model else self._before_saving_part
                 module.register_state_dict_pre_hook(before_saving)  # type: ignore[no-untyped-call]
                 module.register_forward_pre_hook(self._before_calling)
+                module.register_load_state_dict_pre_hook(self._before_loading)  # type: ignore[no-untyped-call]
 
     def add(self, tensors: Iterable[torch.Tensor]) -> None:
-        self._versions.update((id(tensor), (tensor, _version(tensor))) for tensor in tensors)
+        self._tensors.update((id(tensor), tensor) for tensor in tensors)
         self._is_quiet = False
 
     def discard(self, tensors: Iterable[torch.Tensor]) -> None:
         for tensor in tensors:
-            self._versions.pop(id(tensor), None)
+            self._tensors.pop(id(tensor), None)
 
     def __contains__(self, tensor: torch.Tensor) -> bool:
-        entry = self._versions.get(id(tensor))
-        return entry is not None and (tensor.is_meta or entry[1] == _version(tensor))
+        return id(tensor) in self._tensors
 
     @contextmanager
     def quiet(self) -> Iterator[None]:
@@ -75,7 +71,7 @@ class StaleWeights:
 
     def _before_calling(self, module: nn.Module, args: object) -> None:
         """Warns once between two steps."""
-        if self._versions and not self._is_quiet and (name := self._first_stale(module)):
+        if self._tensors and not self._is_quiet and (name := self._first_stale(module)):
             warn(f"this {type(module).__name__} runs with {_out_of_date(name)}")
             self._is_quiet = True
 
@@ -87,9 +83,19 @@ class StaleWeights:
         if not prefix:  # Or else a module around this one has spoken.
             self._before_saving(module, prefix, keep_vars)
 
+    def _before_loading(
+        self, module: nn.Module, given: Mapping[str, object], prefix: str, *others: object
+    ) -> None:
+        for name, tensor in chain(module._parameters.items(), module._buffers.items()):
+            value = given.get(prefix + name)
+            if tensor is None or not isinstance(value, torch.Tensor):
+                continue
+            if value.shape == tensor.shape and not (value.is_meta or tensor.is_meta):
+                self.discard([tensor])
+
     def __reduce__(self) -> tuple[Any, ...]:
         """The hooks are part of the model, so this is called when that is pickled or copied."""
-        if any(tensor in self for tensor, _ in self._versions.values()):
+        if self._tensors:
             warn(f"this copy of the model has weights that other stages have changed; {_GATHER}")
         return StaleWeights, ()
 
@@ -105,9 +111,9 @@ class PartialOptimizer:
         self._elsewhere: dict[int, torch.Tensor] = {}
 
     @staticmethod
-    def of(optimizer: Optimizer) -> "PartialOptimizer":
+    def of(optimizer: Optimizer) -> "PartialOptimizer | None":
         hooks = optimizer._optimizer_step_pre_hooks.values()
-        return _owner_among(hooks, PartialOptimizer) or PartialOptimizer()
+        return _owner_among(hooks, PartialOptimizer)
 
     @staticmethod
     def owns(hook: object) -> bool:

@@ -3,6 +3,7 @@
 import functools
 import weakref
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import torch
@@ -77,7 +78,8 @@ class Variants:
 
     def _new(self, inputs: Sequence[torch.Tensor]) -> Variant:
         model, options = self._objective.model, self._options
-        with announcing_failure(), StaleWeights.of(model).quiet():
+        stale = StaleWeights.of(model)
+        with announcing_failure(), stale.quiet() if stale else nullcontext():
             write = functools.partial(
                 write_program, self._objective, self._optimizer, inputs, held_by=self._holders()
             )
