@@ -19,7 +19,7 @@ using namespace train;
 
 namespace {
 
-/// Reference semantics are slow. A CPU's attention skips what a larger mask hides anyway.
+/// Reference semantics are slow. A CPU's attention skips what a larger boolean mask hides anyway.
 constexpr int64_t kMaxElements = 1 << 21;
 /// As good as minus infinity, beside a key that is seen.
 constexpr double kHiding = -1e30;
@@ -54,23 +54,34 @@ bool areInRange(const HostTensor& indices, const IndexUse& use) {
   });
 }
 
-/// Leaves out what follows from an index out of range, which must still be a fault.
-DenseMap<Value, HostTensor> evaluate(ArrayRef<Value> masks, Block& body) {
-  DenseMap<Value, HostTensor> known;
-  for (Operation* op : opsBehind(masks, body)) {
-    if (!llvm::all_of(op->getOperands(), [&](Value x) { return known.contains(x); })) continue;
-    if (auto indexing = dyn_cast<Indexing>(op)) {
-      IndexUse use = indexing.getIndexUse();
-      if (!areInRange(known.at(use.indices), use)) continue;
+/// Erases each op that repeats an earlier one, since a model may make the same mask in every layer.
+void shareEqualOps(SmallVector<Operation*>& ops) {
+  using Equivalence = OperationEquivalence;
+  DenseMap<llvm::hash_code, Operation*> firsts;
+  llvm::erase_if(ops, [&](Operation* op) {
+    llvm::hash_code hash =
+        Equivalence::computeHash(op, Equivalence::directHashValue, Equivalence::ignoreHashValue,
+                                 Equivalence::IgnoreLocations);
+    Operation* first = firsts.try_emplace(hash, op).first->second;
+    if (first == op || !Equivalence::isEquivalentTo(first, op, Equivalence::IgnoreLocations)) {
+      return false;
     }
-    Tensors operands;
-    for (Value operand : op->getOperands()) operands.push_back(known.at(operand));
-    Tensors results = cast<Evaluable>(op).evaluate(operands, {});
-    for (auto [result, tensor] : llvm::zip(op->getResults(), results)) {
-      known[result] = std::move(tensor);
-    }
+    op->replaceAllUsesWith(first);
+    op->erase();
+    return true;
+  });
+}
+
+/// Nothing after an index out of range, which must still be a fault.
+Tensors evaluate(Operation* op, const DenseMap<Value, HostTensor>& known) {
+  if (!llvm::all_of(op->getOperands(), [&](Value x) { return known.contains(x); })) return {};
+  if (auto indexing = dyn_cast<Indexing>(op)) {
+    IndexUse use = indexing.getIndexUse();
+    if (!areInRange(known.at(use.indices), use)) return {};
   }
-  return known;
+  Tensors operands;
+  for (Value operand : op->getOperands()) operands.push_back(known.at(operand));
+  return cast<Evaluable>(op).evaluate(operands, {});
 }
 
 enum class Pattern { Other, Open, Causal };
@@ -89,16 +100,41 @@ Pattern patternOf(const HostTensor& mask) {
   return isOpen ? Pattern::Open : isCausal ? Pattern::Causal : Pattern::Other;
 }
 
+SmallVector<Value> valuesOf(Operation* op) {
+  SmallVector<Value> values(op->getOperands());
+  llvm::append_range(values, op->getResults());
+  return values;
+}
+
+/// Of the masks that the ops compute. Each tensor is dropped after its last use.
+DenseMap<Value, Pattern> findPatterns(ArrayRef<Operation*> ops) {
+  DenseMap<Value, Operation*> lastUsers;
+  for (Operation* op : ops) {
+    for (Value value : valuesOf(op)) lastUsers[value] = op;
+  }
+  DenseMap<Value, HostTensor> known;
+  DenseMap<Value, Pattern> patterns;
+  for (Operation* op : ops) {
+    Tensors results = evaluate(op, known);
+    for (auto [result, tensor] : llvm::zip(op->getResults(), results)) {
+      if (llvm::any_of(result.getUsers(), llvm::IsaPred<AttentionOp>)) {
+        patterns[result] = patternOf(tensor);
+      }
+      known[result] = std::move(tensor);
+    }
+    for (Value value : valuesOf(op)) {
+      if (lastUsers.at(value) == op) known.erase(value);
+    }
+  }
+  return patterns;
+}
+
 }  // namespace
 
 void recognizeConstantMasks(StepOp step) {
-  SmallVector<Value> masks = findConstantMasks(*step.getBody());
-  DenseMap<Value, HostTensor> known = evaluate(masks, *step.getBody());
-  DenseMap<Value, Pattern> patterns;
-  for (Value mask : masks) {
-    if (known.contains(mask) && !patterns.contains(mask))
-      patterns[mask] = patternOf(known.at(mask));
-  }
+  SmallVector<Operation*> ops = opsBehind(findConstantMasks(*step.getBody()), *step.getBody());
+  shareEqualOps(ops);
+  DenseMap<Value, Pattern> patterns = findPatterns(ops);
   for (AttentionOp attention : step.getOps<AttentionOp>()) {
     Pattern pattern = attention.getMask() ? patterns.lookup(attention.getMask()) : Pattern::Other;
     if (pattern == Pattern::Causal) attention.setCausal(true);

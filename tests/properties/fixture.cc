@@ -82,6 +82,21 @@ AssertionResult PipelineTest::run(PipelineStage& stage, ModuleOp module) {
   return check(manager.run(module)) << "in " << name;
 }
 
+testing::AssertionResult PipelineTest::lowerThresholds(Compilation& compilation) {
+  auto fail = [](const llvm::Twine&) { return mlir::failure(); };
+  for (PipelineStage& stage : compilation.stages) {
+    std::string pipeline;
+    llvm::raw_string_ostream stream(pipeline);
+    stage.pass->printAsTextualPipeline(stream);
+    for (llvm::StringRef option : {"least-bytes", "least-elements"}) {
+      if (!llvm::StringRef(pipeline).contains(option)) continue;
+      if (auto set = check(stage.pass->initializeOptions(option.str() + "=8", fail)); !set)
+        return set;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
 AssertionResult PipelineTest::finish(Compilation& compilation) {
   for (PipelineStage& stage : std::exchange(compilation.stages, {})) {
     if (AssertionResult ran = run(stage, *compilation.module); !ran) return ran;

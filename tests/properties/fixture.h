@@ -37,6 +37,8 @@ class PipelineTest : public testing::TestWithParam<uint64_t> {
                                     Compilation& compilation);
   testing::AssertionResult run(PipelineStage& stage, mlir::ModuleOp module);
   testing::AssertionResult finish(Compilation& compilation);
+  /// The random programs are smaller than what some passes take by default.
+  testing::AssertionResult lowerThresholds(Compilation& compilation);
 
   testing::AssertionResult interpret(mlir::ModuleOp module, llvm::ArrayRef<RankData> data,
                                      std::vector<RankOutcome>& outcomes);

@@ -62,18 +62,8 @@ TEST_P(Passes, EachKeepsTheResult) {
   }
 }
 
-// The random programs are smaller than what these passes take by default.
 TEST_P(Passes, ThoseForLargeTensorsKeepTheResultOfSmallOnes) {
-  for (PipelineStage& stage : compilation_.stages) {
-    for (llvm::StringRef option : {"least-bytes", "least-elements"}) {
-      std::string pipeline;
-      llvm::raw_string_ostream stream(pipeline);
-      stage.pass->printAsTextualPipeline(stream);
-      if (!llvm::StringRef(pipeline).contains(option)) continue;
-      auto fail = [](const llvm::Twine&) { return mlir::failure(); };
-      ASSERT_TRUE(check(stage.pass->initializeOptions(option.str() + "=8", fail)));
-    }
-  }
+  ASSERT_TRUE(lowerThresholds(compilation_));
   ASSERT_TRUE(finish(compilation_));
   ASSERT_TRUE(interpret(*compilation_.module, data_, actual_));
   ASSERT_TRUE(agree(expected_, actual_));

@@ -65,6 +65,15 @@ TEST_P(Spreading, StagesKeepTheResult) {
   expectAgreementAfterEachPass(program.source, spread(program.options, GetParam()));
 }
 
+TEST_P(Spreading, PassesForLargeTensorsKeepTheResultOfStages) {
+  RandomProgram program = randomLayeredProgram(GetParam());
+  ASSERT_NO_FATAL_FAILURE(setReference(program));
+  ASSERT_TRUE(complete(program.source, spread(program.options, GetParam()), compilation_));
+  ASSERT_TRUE(lowerThresholds(compilation_));
+  ASSERT_TRUE(finish(compilation_));
+  expectAgreement();
+}
+
 TEST_P(Spreading, StagesKeepTheResultInLowPrecision) {
   RandomProgram program = randomLayeredProgram(GetParam());
   program.options.merge(randomPrecision(GetParam()));

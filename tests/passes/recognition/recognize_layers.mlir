@@ -138,6 +138,7 @@ train.step @grouped_queries(%q: !q, %k: !k, %t: !t) {
 // CHECK: train.attention %x, %x, %x scale 0.5 causal :
 // CHECK: train.attention %x, %x, %x scale 0.5 :
 // CHECK-COUNT-3: train.attention %x, %x, %x scale 0.5 mask
+// CHECK: train.attention %x, %x, %x scale 0.5 causal :
 !x = tensor<2x5x4xf32>
 !m = tensor<5x5xi1>
 !row = tensor<1x5xi1>
@@ -148,11 +149,13 @@ train.step @masks(%x: !x, %given: !m) {
   %open = train.constant dense<0.0> : tensor<5xf32>
   %strict = train.compare lt %columns, %rows : (tensor<5xi64>, tensor<5x1xi64>) -> !m
   %first = train.constant dense<[[true, false, false, false, false]]> : !row
-  %padded = train.and %causal, %given : !m
+  %again = train.compare le %columns, %rows : (tensor<5xi64>, tensor<5x1xi64>) -> !m
+  %padded = train.and %again, %given : !m
   %0 = train.attention %x, %x, %x scale 0.5 mask %causal : (!x, !x, !x, !m) -> !x
   %1 = train.attention %x, %x, %x scale 0.5 mask %open : (!x, !x, !x, tensor<5xf32>) -> !x
   %2 = train.attention %x, %x, %x scale 0.5 mask %strict : (!x, !x, !x, !m) -> !x
   %3 = train.attention %x, %x, %x scale 0.5 mask %first : (!x, !x, !x, !row) -> !x
   %4 = train.attention %x, %x, %x scale 0.5 mask %padded : (!x, !x, !x, !m) -> !x
-  train.return %0, %1, %2, %3, %4 : !x, !x, !x, !x, !x
+  %5 = train.attention %x, %x, %x scale 0.5 mask %again : (!x, !x, !x, !m) -> !x
+  train.return %0, %1, %2, %3, %4, %5 : !x, !x, !x, !x, !x, !x
 }
