@@ -36,7 +36,8 @@ HELD_TO_AVX2 = {
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "TORCHINDUCTOR_CPP_MARCH": "x86-64-v3",
-    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    # YNNPACK's kernels ignore the limit, so XLA has to do without them.
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2 --xla_cpu_experimental_ynn_fusion_type=",
     "STEPC_MATMUL": "avx2",
 }
 
@@ -103,7 +104,9 @@ class Contest:
     @functools.cached_property
     def cold(self) -> dict[str, Result]:
         """Every contender, from empty caches, for all the steps."""
-        self._folder.mkdir(exist_ok=True)
+        if self._folder.exists():
+            raise RuntimeError(f"{self.workload} failed earlier, and its caches are no longer cold")
+        self._folder.mkdir()
         commands = {EAGER: command(EAGER, self.workload), **self._compilers}
         if self.workload in JAX_WORKLOADS:
             commands[JAX] = jax_command(self.workload, self._folder)
