@@ -58,7 +58,9 @@ Plan::Plan(const Work& work)
   mostKept = std::clamp<int64_t>(kRegistersForPoints / (lanes * std::max<int64_t>(inputs, 2)), 1,
                                  isDear ? 2 : 8);
   unrolled = std::clamp<int64_t>(kRegistersForPoints / (2 * lanes * inputs), 1, isDear ? 1 : 4);
-  if (!work.isGrouped && !isDear && inputs <= 4) mostThreads *= inputs == 1 ? 4 : 2;
+  // Positions take registers too, as in a loss that looks for its label.
+  bool isLean = inputs == 1 && work.kernel->positions.empty();
+  if (!work.isGrouped && !isDear && inputs <= 4) mostThreads *= isLean ? 4 : 2;
   byColumns ? planColumns() : planRows();
 }
 
