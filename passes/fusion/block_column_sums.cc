@@ -43,18 +43,24 @@ int64_t blockHeight(int64_t rows) {
   return rows;
 }
 
+/// The tensor that a value is, or is a view or a wider copy of.
+Value sourceOf(Value value) {
+  Operation* op = baseOf(value).getDefiningOp();
+  return op && isWidening(op) ? sourceOf(op->getOperand(0)) : baseOf(value);
+}
+
+/// Makes a value again from its source.
+Value rebuild(OpBuilder& builder, Value value) {
+  if (value == sourceOf(value)) return value;
+  Value operand = rebuild(builder, value.getDefiningOp()->getOperand(0));
+  Operation* copy = builder.clone(*value.getDefiningOp());
+  copy->setOperand(0, operand);
+  return copy->getResult(0);
+}
+
 void sumByBlocks(train::ReduceSumOp op, Operation* place) {
   ImplicitLocOpBuilder builder(op.getLoc(), place);
-  SmallVector<Operation*> views;
-  for (Value view = op.getInput(); view != baseOf(view); view = views.back()->getOperand(0)) {
-    views.push_back(view.getDefiningOp());
-  }
-  Value input = baseOf(op.getInput());
-  for (Operation* view : llvm::reverse(views)) {
-    Operation* copy = builder.clone(*view);
-    copy->setOperand(0, std::exchange(input, copy->getResult(0)));
-  }
-
+  Value input = rebuild(builder, op.getInput());
   int64_t columns = elementCount(op);
   int64_t rows = elementCount(input) / columns;
   int64_t height = blockHeight(rows);
@@ -69,7 +75,7 @@ void blockColumnSums(Block& block, int64_t leastElements) {
   for (Operation& op : block) {
     auto sum = dyn_cast<train::ReduceSumOp>(op);
     if (sum && sumsColumns(sum) && elementCount(sum.getInput()) >= leastElements) {
-      sumByBlocks(sum, endOfRun.lookup_or(baseOf(sum.getInput()), &op));
+      sumByBlocks(sum, endOfRun.lookup_or(sourceOf(sum.getInput()), &op));
     } else if (isFusible(&op)) {
       run.push_back(op.getResult(0));
     } else if (isMilestone(&op)) {

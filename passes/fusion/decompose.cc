@@ -18,10 +18,13 @@ using namespace mlir;
 
 namespace {
 
-void decomposeBlock(Block& block) {
+/// Returns whether there was anything to decompose.
+bool decomposeBlock(Block& block) {
+  bool hasChanged = false;
   for (auto next = block.begin(); next != block.end();) {
     Operation* op = &*next++;
-    if (auto loop = dyn_cast<train::MicroBatchesOp>(op)) decomposeBlock(*loop.getBody());
+    if (auto loop = dyn_cast<train::MicroBatchesOp>(op))
+      hasChanged |= decomposeBlock(*loop.getBody());
     dropPrecisionMarks(op);
     auto decomposable = dyn_cast<train::Decomposable>(op);
     if (!decomposable) continue;
@@ -31,8 +34,16 @@ void decomposeBlock(Block& block) {
     if (values.empty()) continue;
     op->replaceAllUsesWith(values);
     next = block.getOperations().erase(op);
+    hasChanged = true;
   }
   eraseDeadOps(block);
+  return hasChanged;
+}
+
+void shareSubexpressions(train::StepOp step) {
+  IRRewriter rewriter(step.getContext());
+  DominanceInfo dominance(step);
+  eliminateCommonSubExpressions(rewriter, dominance, step);
 }
 
 struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
@@ -42,7 +53,8 @@ struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
         emitRemark(request->getLoc(),
                    "named ops stay whole until `expand-minimize` and `autodiff` have run");
       } else {
-        decompose(step);
+        decomposeBlock(*step.getBody());
+        shareSubexpressions(step);
       }
     }
   }
@@ -56,10 +68,7 @@ Operation* findGradientRequest(train::StepOp step) {
 }
 
 void decompose(train::StepOp step) {
-  decomposeBlock(*step.getBody());
-  IRRewriter rewriter(step.getContext());
-  DominanceInfo dominance(step);
-  eliminateCommonSubExpressions(rewriter, dominance, step);
+  if (decomposeBlock(*step.getBody())) shareSubexpressions(step);
 }
 
 }  // namespace stepc

@@ -11,7 +11,8 @@ namespace stepc {
 /// replaced by others that have another gradient, as the primitives of train.stop_gradient do.
 mlir::Operation* findGradientRequest(train::StepOp step);
 
-/// Does to one step what the `decompose` pass does.
+/// Does to one step what the `decompose` pass does, but shares nothing in a step that is decomposed
+/// already: there a value may be computed twice on purpose.
 void decompose(train::StepOp step);
 
 }  // namespace stepc

@@ -1,4 +1,7 @@
-#include "dialects/train/expr.h"
+#include "dialects/train/formulas.h"
+#include "dialects/train/indexing_ops.h"
+#include "dialects/train/shape_ops.h"
+#include "passes/fusion/inlining.h"
 #include "passes/fusion/kernel_formation.h"
 #include "passes/fusion/passes.h"
 #include "passes/fusion/transposed_copies.h"
@@ -39,10 +42,24 @@ void splitLongRows(train::Reducing op) {
   op.erase();
 }
 
+/// A table must be in memory, so it is the narrow one that is gathered from.
+void widenAfterGathering(train::GatherOp op) {
+  Value table = op.getInput();
+  while (auto view = table.getDefiningOp<train::ReshapeOp>()) table = view.getInput();
+  Operation* widening = table.getDefiningOp();
+  if (!widening || !isWidening(widening)) return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  auto [narrow, indices] = train::exprs(builder, widening->getOperand(0), op.getIndices());
+  train::Expr picked = gather(reshape(narrow, shapeOf(op.getInput())), indices, op.getAxis());
+  op.replaceAllUsesWith(castLike(picked, op).value());
+  op.erase();
+}
+
 struct FuseKernelsPass : impl::FuseKernelsPassBase<FuseKernelsPass> {
   void runOnOperation() override {
     for (train::StepOp step : getOperation().getOps<train::StepOp>()) {
       step.walk(splitLongRows);
+      step.walk(widenAfterGathering);
       formKernels(step, Fusion::Greedy);
       addResultsForTransposes(step);
     }

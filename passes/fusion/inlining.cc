@@ -31,13 +31,6 @@ struct Uses {
   bool repeated = false;
 };
 
-/// Its users do the widening themselves, so that what stays in memory is the narrow tensor.
-bool isWidening(Operation* op) {
-  auto cast = dyn_cast<train::CastOp>(op);
-  return cast && isa<FloatType>(getElementTypeOrSelf(cast.getInput())) &&
-         elementBytes(cast.getInput().getType()) < elementBytes(cast.getType());
-}
-
 DenseMap<Value, Uses> findUses(Block& block) {
   DenseMap<Value, Uses> uses;
   for (Operation& op : llvm::reverse(block)) {
@@ -84,6 +77,12 @@ bool isWorthInlining(Value value, const Uses& uses, const Recipe& recipe) {
 
 bool isFusible(Operation* op) {
   return isa<train::Pointwise, train::Reducing, train::AmaxOp, train::GatherOp, train::IotaOp>(op);
+}
+
+bool isWidening(Operation* op) {
+  auto cast = dyn_cast<train::CastOp>(op);
+  return cast && isa<FloatType>(getElementTypeOrSelf(cast.getInput())) &&
+         elementBytes(cast.getInput().getType()) < elementBytes(cast.getType());
 }
 
 Value baseOf(Value value) {

@@ -13,6 +13,9 @@ namespace stepc {
 /// Whether the op can be part of a kernel.
 bool isFusible(mlir::Operation* op);
 
+/// Its users do the widening themselves, so that what stays in memory is the narrow tensor.
+bool isWidening(mlir::Operation* op);
+
 /// The tensor that `value` is, or is a view of.
 mlir::Value baseOf(mlir::Value value);
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "dialects/train/loop_ops.h"

@@ -20,6 +20,20 @@ train.step @bias(%x: tensor<4x16x2xf32>, %w: tensor<2x2xf32>) {
 
 // -----
 
+// It moves with the cast that widens its input.
+// CHECK-LABEL: @widened
+// CHECK: train.reduce_sum
+// CHECK: train.matmul
+train.step @widened(%x: tensor<64x2xbf16>, %w: tensor<2x2xbf16>) {
+  %dy = train.neg %x : tensor<64x2xbf16>
+  %dx = train.matmul %dy, %w : (tensor<64x2xbf16>, tensor<2x2xbf16>) -> tensor<64x2xbf16>
+  %wide = train.cast %dy : (tensor<64x2xbf16>) -> tensor<64x2xf32>
+  %db = train.reduce_sum %wide [0] : (tensor<64x2xf32>) -> tensor<2xf32>
+  train.return %dx, %db : tensor<64x2xbf16>, tensor<2xf32>
+}
+
+// -----
+
 // CHECK-LABEL: @effect
 // CHECK: train.allreduce
 // CHECK: train.reduce_sum

@@ -138,6 +138,19 @@ train.step @few_of_many(%x: tensor<32xf32>, %i: tensor<2xi32>) {
 
 // -----
 
+// No wide copy of a table is made.
+// CHECK-LABEL: @narrow_table
+// CHECK: train.kernel [2]
+// CHECK: train.lookup {{.*}}bf16
+train.step @narrow_table(%x: tensor<2x2xbf16>, %i: tensor<2xi32>) {
+  %wide = train.cast %x : (tensor<2x2xbf16>) -> tensor<2x2xf32>
+  %table = train.reshape %wide : (tensor<2x2xf32>) -> tensor<4xf32>
+  %y = train.gather %table[%i] axis 0 : (tensor<4xf32>, tensor<2xi32>) -> tensor<2xf32>
+  train.return %y : tensor<2xf32>
+}
+
+// -----
+
 // The total of the rows waits, so that the rows and their use are one kernel.
 // CHECK-LABEL: @small_work_waits
 // CHECK: :2 = train.kernel [2, 16] reduce [1]

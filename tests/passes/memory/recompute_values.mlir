@@ -5,6 +5,13 @@
 // RUN: grep -E 'train.(step|kernel|matmul)' %t.fused | FileCheck %s
 // RUN: stepc-opt %t.fused --split-input-file --stepc-pipeline | stepc-compare %t.before -
 
+// The conversion shares nothing again, even where the copy is a kernel like its original.
+// RUN: stepc-opt %t.fused --split-input-file --convert-to-exec | FileCheck %s --check-prefix EXEC
+// EXEC-LABEL: @needed_at_once
+// EXEC: exec.launch @[[TANH:[a-z0-9]+]](
+// EXEC: exec.launch @[[TANH]](
+// EXEC-LABEL: @short_pause
+
 // Nothing here has 65 bytes.
 // RUN: stepc-opt %t.before --split-input-file --recompute-values=least-bytes=65 | diff %t.before -
 
