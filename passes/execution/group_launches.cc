@@ -8,6 +8,7 @@
 #include "passes/execution/fences.h"
 #include "passes/execution/memory_profile.h"
 #include "passes/execution/passes.h"
+#include "passes/support/blocks.h"
 
 namespace stepc {
 
@@ -201,9 +202,9 @@ struct GroupLaunchesPass : impl::GroupLaunchesPassBase<GroupLaunchesPass> {
     SymbolTable symbols(getOperation());
     for (exec::ProgramOp program : getOperation().getOps<exec::ProgramOp>()) {
       if (program.getArenaBytes()) continue;
-      for (auto loop : program.getOps<exec::MicroBatchesOp>())
-        Grouper(*loop.getBody(), symbols).run();
-      Grouper(*program.getBody(), symbols).run();
+      for (Block* block : withLoopBodies<exec::MicroBatchesOp>(*program.getBody())) {
+        Grouper(*block, symbols).run();
+      }
     }
   }
 };

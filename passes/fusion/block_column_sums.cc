@@ -8,6 +8,7 @@
 #include "passes/fusion/inlining.h"
 #include "passes/fusion/passes.h"
 #include "passes/fusion/runs.h"
+#include "passes/support/blocks.h"
 #include "passes/support/ordering.h"
 
 namespace stepc {
@@ -94,10 +95,9 @@ struct BlockColumnSumsPass : impl::BlockColumnSumsPassBase<BlockColumnSumsPass> 
 
   void runOnOperation() override {
     for (train::StepOp step : getOperation().getOps<train::StepOp>()) {
-      for (auto loop : step.getOps<train::MicroBatchesOp>()) {
-        blockColumnSums(*loop.getBody(), leastElements);
+      for (Block* block : withLoopBodies<train::MicroBatchesOp>(*step.getBody())) {
+        blockColumnSums(*block, leastElements);
       }
-      blockColumnSums(*step.getBody(), leastElements);
     }
   }
 };

@@ -7,6 +7,7 @@
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SetVector.h"
 #include "passes/fusion/passes.h"
+#include "passes/support/blocks.h"
 #include "passes/support/ordering.h"
 
 namespace stepc {
@@ -161,8 +162,9 @@ class Splitter {
 struct SplitConcatsPass : impl::SplitConcatsPassBase<SplitConcatsPass> {
   void runOnOperation() override {
     for (train::StepOp step : getOperation().getOps<train::StepOp>()) {
-      for (auto loop : step.getOps<train::MicroBatchesOp>()) Splitter(*loop.getBody()).run();
-      Splitter(*step.getBody()).run();
+      for (Block* block : withLoopBodies<train::MicroBatchesOp>(*step.getBody())) {
+        Splitter(*block).run();
+      }
     }
   }
 };

@@ -7,6 +7,7 @@
 #include "passes/execution/commands.h"
 #include "passes/execution/fences.h"
 #include "passes/memory/passes.h"
+#include "passes/support/blocks.h"
 
 namespace stepc {
 
@@ -108,10 +109,9 @@ struct OrderForMemoryPass : impl::OrderForMemoryPassBase<OrderForMemoryPass> {
   void runOnOperation() override {
     for (exec::ProgramOp program : getOperation().getOps<exec::ProgramOp>()) {
       if (program.getArenaBytes()) continue;
-      for (auto loop : program.getOps<exec::MicroBatchesOp>()) {
-        Orderer(*loop.getBody(), leastBytes).run();
+      for (Block* block : withLoopBodies<exec::MicroBatchesOp>(*program.getBody())) {
+        Orderer(*block, leastBytes).run();
       }
-      Orderer(*program.getBody(), leastBytes).run();
     }
   }
 };

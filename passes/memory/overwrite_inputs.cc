@@ -1,5 +1,6 @@
 #include "passes/execution/commands.h"
 #include "passes/memory/passes.h"
+#include "passes/support/blocks.h"
 
 namespace stepc {
 
@@ -101,10 +102,9 @@ struct OverwriteInputsPass : impl::OverwriteInputsPassBase<OverwriteInputsPass> 
   void runOnOperation() override {
     for (exec::ProgramOp program : getOperation().getOps<exec::ProgramOp>()) {
       if (program.getArenaBytes()) continue;
-      for (auto loop : program.getOps<exec::MicroBatchesOp>()) {
-        Overwriter(*loop.getBody(), leastBytes).run();
+      for (Block* block : withLoopBodies<exec::MicroBatchesOp>(*program.getBody())) {
+        Overwriter(*block, leastBytes).run();
       }
-      Overwriter(*program.getBody(), leastBytes).run();
     }
   }
 };

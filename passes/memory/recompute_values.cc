@@ -10,6 +10,7 @@
 #include "passes/fusion/inlining.h"
 #include "passes/fusion/runs.h"
 #include "passes/memory/passes.h"
+#include "passes/support/blocks.h"
 #include "passes/support/ordering.h"
 
 namespace stepc {
@@ -182,10 +183,9 @@ struct RecomputeValuesPass : impl::RecomputeValuesPassBase<RecomputeValuesPass> 
 
   void runOnOperation() override {
     for (train::StepOp step : getOperation().getOps<train::StepOp>()) {
-      for (auto loop : step.getOps<train::MicroBatchesOp>()) {
-        Recomputer(*loop.getBody(), leastBytes).run();
+      for (Block* block : withLoopBodies<train::MicroBatchesOp>(*step.getBody())) {
+        Recomputer(*block, leastBytes).run();
       }
-      Recomputer(*step.getBody(), leastBytes).run();
     }
   }
 };
