@@ -98,28 +98,38 @@ def overflow_on_one_rank(stages=1, **options):
     assert not step.skipped and not step.state_dict()["head.bias"].equal(before["head.bias"])
 
 
-def as_one_process(make, **options):
-    """For what eager PyTorch does otherwise. Only the first stage's generator counts."""
-    steps, runs = [], []
-    for compile in (compile_alone, partial(stepc.compile, stages=2)):
+def as_undivided(make, stages=1, shard_optimizer=False, **options):
+    """For what eager PyTorch does otherwise: stages against one process, pieces against none."""
+    position, steps, runs = stepc.position(stages), [], []
+    divided = partial(stepc.compile, stages=stages, shard_optimizer=shard_optimizer)
+    reference = partial(stepc.compile, stages=stages) if shard_optimizer else compile_alone
+    for compile in (reference, divided):
         torch.manual_seed(0)
         model, batch = make()
-        steps.append(compile(model, adamw(model), batch(0), accumulate=2, **options))
-        torch.manual_seed(steps[-1].position.stage)
-        start = parameters_of(model)
-        runs.append(record_gathered(steps[-1], start, map(batch, range(10))))
+        is_alone = compile is compile_alone
+        batches = [batch(i) if is_alone else share(batch(i), stages) for i in range(10)]
+        accumulate = 2 * position.data_size if is_alone else 2
+        steps.append(compile(model, adamw(model), batches[0], accumulate=accumulate, **options))
+        torch.manual_seed(steps[-1].position.stage)  # Only the first stage's generator counts.
+        runs.append(record_gathered(steps[-1], parameters_of(model), batches))
     assert_runs_match(runs[1], runs[0])
     return steps
 
 
-def fp8():
-    alone, staged = as_one_process(lambda: small_gpt(2), fp8=stepc.FP8(history=3))
-    assert scaling_states(alone)
-    torch.testing.assert_close(scaling_states(staged), scaling_states(alone), rtol=1e-3, atol=0)
+def fp8(**mesh):
+    steps = as_undivided(lambda: small_gpt(2), fp8=stepc.FP8(history=3), **mesh)
+    expected, actual = map(scaling_states, steps)
+    assert expected
+    torch.testing.assert_close(actual, expected, rtol=1e-3, atol=0)
 
 
-def dropout():
-    assert " dropout " in as_one_process(lambda: (gpt2(0.2), padded_batch))[1].ir()
+def bf16(**mesh):
+    steps = as_undivided(lambda: small_gpt(2), amp="bf16", **mesh)
+    assert steps[1].report()["casts"] > 0
+
+
+def dropout(**mesh):
+    assert " dropout " in as_undivided(lambda: (gpt2(0.2), padded_batch), **mesh)[1].ir()
 
 
 def on_simulated_gpus(**options):
@@ -203,7 +213,9 @@ SCENARIOS = {
         **_pipelines(2),
         **_on("2 stages", [*FEATURES, *DIVIDED_STATE, on_simulated_gpus], stages=["hidden"]),
         **_on("sharded", [*FEATURES, *DIVIDED_STATE, on_simulated_gpus], shard_optimizer=True),
-        **_named(sharded, marked_stages, fp8, dropout, extras_reach_every_stage),
+        **_named(sharded, marked_stages, extras_reach_every_stage),
+        **_on("2 stages", [fp8, bf16, dropout, state.resuming_wrongly], stages=2),
+        **_on("sharded", [fp8, bf16, state.resuming_wrongly], shard_optimizer=True),
         **_named(fault_on_one_stage, state.cuts_stay_for_other_shapes, state.meta_model),
         **_named(state.other_stages_on_meta, state.stale_weights, state.partial_optimizer),
         **_on("compiled later", [state.another_mesh_needs_the_whole_state], is_earlier=False),
@@ -219,6 +231,8 @@ SCENARIOS = {
         **_pipelines(2),
         "gpt2, 2 stages, sharded": partial(pipeline, "gpt2", 2, shard_optimizer=True),
         **_on("2 stages, sharded", [*FEATURES, *DIVIDED_STATE], stages=2, shard_optimizer=True),
+        **_on("2 stages", [fp8], stages=2),
+        **_on("2 stages, sharded", [dropout], stages=2, shard_optimizer=True),
         **_named(refusals, different_shares),
     },
 }

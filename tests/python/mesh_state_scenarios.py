@@ -217,14 +217,16 @@ def another_mesh_needs_the_whole_state(is_earlier):
         lambda: model.load_state_dict(saved, strict=False),
         lambda: step.load_state_dict(saved),
     ):
-        with pytest.raises(stepc.Error, match=r"an earlier step trained '.*' on another stage"):
+        with pytest.raises(stepc.Error, match=r"an earlier step trained|not for the whole"):
             step(*share(BATCH))
         load()
     loss = step(*share(BATCH))
     staged.load_state_dict(saved)
-    assert_close(staged(*BATCH), loss)
-    with pytest.raises(stepc.Error, match="an earlier step trained"):
-        step(*share(BATCH))
+    for _ in range(2):  # After the other step's load, and after its step.
+        with pytest.raises(stepc.Error, match="an earlier step trained"):
+            step(*share(BATCH))
+        staged.load_state_dict(saved)
+        assert_close(staged(*BATCH), loss)
 
 
 def gathering_on_one_rank():
@@ -235,3 +237,34 @@ def gathering_on_one_rank():
         with pytest.raises(stepc.Error, match=r"not every rank came to state_dict\(\)"):
             step.state_dict()
     dist.barrier()
+
+
+def resuming_wrongly(stages=1, **options):
+    def fresh(optimizer_state=None):
+        model = Classifier()
+        optimizer = adamw(model)
+        if optimizer_state:
+            optimizer.load_state_dict(optimizer_state)
+        return optimizer, stepc.compile(model, optimizer, own, stages=stages, **options)
+
+    own = share(BATCH, stages)
+    optimizer, step = fresh()
+    step(*own)
+    whole = step.state_dict()
+    with pytest.warns(stepc.StepWarning):
+        first = of_every_rank(optimizer.state_dict())[0]
+    optimizer.load_state_dict(first)
+    for each in (step, fresh(first)[1]):
+        with pytest.raises(stepc.Error, match="on rank 1, the optimizer has the state for"):
+            each(*own)
+        each.load_state_dict(whole)
+        assert_same_bits(each.state_dict(), whole)
+        each(*own)
+
+    _, step = fresh()
+    if dist.get_rank() == 0:
+        step.load_state_dict(whole)
+    with pytest.raises(stepc.Error, match="load_state_dict, but rank 1 has not"):
+        step(*own)
+    step.load_state_dict(whole)
+    step(*own)

@@ -129,6 +129,7 @@ def stalled_rank():
     model, batch = Classifier(), classifier_batch(0)
     stepc.compile(model, adamw(model), batch)  # So that the short timeout need not cover this.
     step = stepc.compile(model, adamw(model), batch, timeout=3)
+    step(*batch)
     if dist.get_rank() == 0:
         with pytest.raises(stepc.Error, match="allreduce"):
             step(*batch)

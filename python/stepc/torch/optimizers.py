@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Sequence
-from itertools import filterfalse
 from typing import Any
 
 import torch
@@ -12,7 +11,7 @@ from torch.optim.optimizer import _global_optimizer_post_hooks, _global_optimize
 from stepc.errors import Error
 from stepc.ir import Value, ops, training
 from stepc.source import definition
-from stepc.torch.stale import PartialOptimizer
+from stepc.torch.partial_optimizer import before_stepping
 from stepc.torch.states import Hyperparameter, OptimizerEntry, Presence, State, StateTable
 
 _SWITCHES = ("maximize", "amsgrad", "decoupled_weight_decay", "nesterov", "momentum", "dampening")
@@ -43,7 +42,7 @@ def check(optimizer: object) -> None:
     step = inspect.unwrap(optimizer.step)
     if getattr(step, "__func__", step) is not inspect.unwrap(kind.step):
         raise Error(f"{definition(step)}: an optimizer with a step of its own is not supported")
-    for hook in filterfalse(PartialOptimizer.owns, step_hooks(optimizer)):
+    for hook in (hook for hook in step_hooks(optimizer) if hook is not before_stepping):
         raise Error(f"{definition(hook)}: an optimizer's step hook is not supported")
     if any(group.get("differentiable") for group in optimizer.param_groups):
         raise Error("an optimizer with differentiable=True is not supported")

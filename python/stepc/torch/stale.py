@@ -1,27 +1,25 @@
-"""Speaks up when a user saves or uses what only other ranks have kept up to date.
+"""Speaks up when a user saves or uses weights that only other ranks have kept up to date.
 
-What is out of date is a fact about the model and the optimizer, not about one step. So it is kept
-in their hooks, where a later step finds it.
+What is out of date is a fact about the model, not about one step. So it is kept in the model's
+hooks, where a later step finds it.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import nn
-from torch.optim import Optimizer
 
-from stepc.errors import Error, warn
+from stepc.errors import warn
 
-_GATHER = "step.state_dict(), called on every rank, gathers the whole"
-_Owner = TypeVar("_Owner")
+HOW_TO_GATHER = "step.state_dict(), called on every rank, gathers the whole"
 
 
-def _owner_among(hooks: Iterable[Any], kind: type[_Owner]) -> _Owner | None:
-    owners = (getattr(hook, "__self__", None) for hook in hooks)
-    return next((owner for owner in owners if isinstance(owner, kind)), None)
+def _record_of(module: nn.Module) -> "StaleWeights | None":
+    owners = (getattr(hook, "__self__", None) for hook in module._state_dict_pre_hooks.values())
+    return next((owner for owner in owners if isinstance(owner, StaleWeights)), None)
 
 
 class StaleWeights:
@@ -31,26 +29,30 @@ class StaleWeights:
         self.last_user: object = None
         """Stands for the step that last checked that its own tensors are current."""
         self._tensors: dict[int, torch.Tensor] = {}
+        self._last_added: Sequence[torch.Tensor] = ()
         self._is_quiet = False
 
     @staticmethod
     def of(model: nn.Module) -> "StaleWeights | None":
-        hooks = chain.from_iterable(m._state_dict_pre_hooks.values() for m in model.modules())
-        return _owner_among(hooks, StaleWeights)
+        return next(filter(None, map(_record_of, model.modules())), None)
 
     def watch(self, model: nn.Module) -> None:
         for module in model.modules():
-            if not _owner_among(module._state_dict_pre_hooks.values(), StaleWeights):
+            if not _record_of(module):
                 before_saving = self._before_saving if module is model else self._before_saving_part
                 module.register_state_dict_pre_hook(before_saving)  # type: ignore[no-untyped-call]
                 module.register_forward_pre_hook(self._before_calling)
                 module.register_load_state_dict_pre_hook(self._before_loading)  # type: ignore[no-untyped-call]
 
-    def add(self, tensors: Iterable[torch.Tensor]) -> None:
-        self._tensors.update((id(tensor), tensor) for tensor in tensors)
+    def add(self, tensors: Sequence[torch.Tensor]) -> None:
+        """Free if given the same list as last time, as after each step."""
+        if tensors is not self._last_added:
+            self._tensors.update((id(tensor), tensor) for tensor in tensors)
+            self._last_added = tensors
         self._is_quiet = False
 
     def discard(self, tensors: Iterable[torch.Tensor]) -> None:
+        self._last_added = ()
         for tensor in tensors:
             self._tensors.pop(id(tensor), None)
 
@@ -96,57 +98,9 @@ class StaleWeights:
     def __reduce__(self) -> tuple[Any, ...]:
         """The hooks are part of the model, so this is called when that is pickled or copied."""
         if self._tensors:
-            warn(f"this copy of the model has weights that other stages have changed; {_GATHER}")
+            warn(f"this copy has weights that other stages have changed; {HOW_TO_GATHER}")
         return StaleWeights, ()
 
 
 def _out_of_date(name: str) -> str:
-    return f"weights such as '{name}' that only another stage keeps up to date; {_GATHER}"
-
-
-class PartialOptimizer:
-    """Knows which parameters' optimizer state other stages have, and notices pieces of state."""
-
-    def __init__(self) -> None:
-        self._elsewhere: dict[int, torch.Tensor] = {}
-
-    @staticmethod
-    def of(optimizer: Optimizer) -> "PartialOptimizer | None":
-        hooks = optimizer._optimizer_step_pre_hooks.values()
-        return _owner_among(hooks, PartialOptimizer)
-
-    @staticmethod
-    def owns(hook: object) -> bool:
-        return _owner_among([hook], PartialOptimizer) is not None
-
-    def watch(self, optimizer: Optimizer) -> None:
-        if PartialOptimizer.of(optimizer) is not self:
-            optimizer.register_state_dict_pre_hook(self._before_saving)
-            optimizer.register_step_pre_hook(self._before_stepping)
-
-    def add(self, parameters: Sequence[torch.Tensor]) -> None:
-        self._elsewhere.update(zip(map(id, parameters), parameters, strict=True))
-
-    def discard(self, parameters: Iterable[torch.Tensor]) -> None:
-        for parameter in parameters:
-            self._elsewhere.pop(id(parameter), None)
-
-    def lacks(self, optimizer: Optimizer, parameter: torch.Tensor) -> bool:
-        return id(parameter) in self._elsewhere and not optimizer.state.get(parameter)
-
-    def _is_partial(self, optimizer: Optimizer) -> bool:
-        return any(self.lacks(optimizer, p) for p in self._elsewhere.values()) or any(
-            isinstance(value, torch.Tensor) and value.dim() and value.shape != parameter.shape
-            for parameter, entries in optimizer.state.items()
-            for value in entries.values()
-        )
-
-    def _before_saving(self, optimizer: Optimizer) -> None:
-        if self._is_partial(optimizer):
-            warn(f"this state dict has only this rank's part of the optimizer's state; {_GATHER}")
-
-    def _before_stepping(self, optimizer: Optimizer, args: object, kwargs: object) -> None:
-        if self._is_partial(optimizer):
-            raise Error(
-                f"the optimizer cannot step with only this rank's part of its state; {_GATHER}"
-            )
+    return f"weights such as '{name}' that only another stage keeps up to date; {HOW_TO_GATHER}"

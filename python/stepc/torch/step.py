@@ -48,12 +48,11 @@ class Step:
         if self._device.is_asynchronous:
             for earlier in self._variants.executables.values():
                 earlier.executor.poll()
-        variant = _, _, binding, program, executable, elsewhere = self._variants.choose(inputs)
+        variant = _, _, binding, program, executable, _ = self._variants.choose(inputs)
         self._holdings.before_step(variant, inputs)
         with binding.stepping():
             results = executable.run(binding.buffers, inputs)
-        if elsewhere:
-            self._holdings.note_changes(elsewhere)
+        self._holdings.after_step(variant)
         if self._options.clip_grad_norm is not None:
             self.grad_norm = results.pop()
         if self._options.amp and not self._device.is_asynchronous:
@@ -142,7 +141,8 @@ class Step:
     def load_state_dict(self, state_dict: Mapping[str, torch.Tensor], strict: bool = True) -> None:
         """Copies this rank's part of a whole state into the model and the optimizer, or nothing.
 
-        A tensor on the meta device is given memory. Without `strict`, names that only the step or
-        only the dict has are passed over, as for a checkpoint from another precision.
+        Every rank must call it. A tensor on the meta device is given memory. Without `strict`,
+        names that only the step or only the dict has are passed over, as for a checkpoint from
+        another precision.
         """
         self._holdings.load(self._variants.latest.program.states, state_dict, strict)

@@ -32,8 +32,8 @@ class Variant(NamedTuple):
     binding: Binding
     program: Program
     executable: Executable
-    written_elsewhere: list[State]
-    """What other stages hold, and this rank has no current values of after a step."""
+    written_elsewhere: list[torch.Tensor]
+    """The model's tensors that other stages hold, and that are out of date here after a step."""
 
     def accepts(self, shapes: list[torch.Size]) -> bool:
         return shapes == self.shapes and self.guard.holds() and self.binding.refresh()
@@ -96,7 +96,8 @@ class Variants:
             executable = self.executables[key] = Executable(compiled, self._device)
         self._placements |= {state.name: state.placement for state in program.states}
         guard = Guard(model, self._optimizer, program.pinned)
-        elsewhere = [state for state in program.states if state.is_lost_by_stepping()]
+        attributes = (state for state in program.states if isinstance(state, Attribute))
+        elsewhere = [state.find() for state in attributes if state.is_lost_by_stepping()]
         return Variant([x.shape for x in inputs], guard, binding, program, executable, elsewhere)
 
     def _holders(self) -> dict[str, tuple[int, ...]]:
