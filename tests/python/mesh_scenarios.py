@@ -220,7 +220,7 @@ SCENARIOS = {
         **_named(state.other_stages_on_meta, state.stale_weights, state.partial_optimizer),
         **_on("compiled later", [state.another_mesh_needs_the_whole_state], is_earlier=False),
         **_on("compiled earlier", [state.another_mesh_needs_the_whole_state], is_earlier=True),
-        **_named(state.gathering_on_one_rank),
+        **_named(state.gathering_on_one_rank, state.loading_on_one_rank),
     },
     3: {
         **_named(sharded, marked_stages),

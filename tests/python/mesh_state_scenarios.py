@@ -261,10 +261,15 @@ def resuming_wrongly(stages=1, **options):
         assert_same_bits(each.state_dict(), whole)
         each(*own)
 
-    _, step = fresh()
-    if dist.get_rank() == 0:
+
+def loading_on_one_rank():
+    for options in ({}, {"stages": 2}, {"shard_optimizer": True}):
+        model = Classifier()
+        step = stepc.compile(model, adamw(model), BATCH, **options)
+        whole = step.state_dict()
+        if dist.get_rank() == 0:
+            step.load_state_dict(whole)
+        with pytest.raises(stepc.Error, match="load_state_dict, but rank 1 has not"):
+            step(*BATCH)
         step.load_state_dict(whole)
-    with pytest.raises(stepc.Error, match="load_state_dict, but rank 1 has not"):
-        step(*own)
-    step.load_state_dict(whole)
-    step(*own)
+        step(*BATCH)

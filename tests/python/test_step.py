@@ -133,6 +133,7 @@ def test_each_of_several_indices_is_checked():
         ({"fp8": stepc.FP8(history=0)}, "fp8-history"),
         ({"stages": 2}, "2 stages need a multiple of 2 ranks, not 1; start them with torchrun"),
         ({"stages": 0}, "stages must be a positive integer"),
+        ({"stages": "head"}, "a count, or a list of submodules or names, not 'head'"),
         ({"stages": ["tail"]}, "submodules of the model, and 'tail' is not one"),
         ({"stages": [torch.nn.ReLU()]}, "the ReLU in it is not one"),
         ({"stages": ["head", "head"]}, "lists 'head' twice"),

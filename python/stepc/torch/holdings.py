@@ -19,6 +19,7 @@ from stepc.torch.states import HOW_TO_LOAD, Attribute, OptimizerEntry, State
 from stepc.torch.variants import Variant
 
 _LOADED = "loaded"
+_UNSAVED = " (model.state_dict() leaves out a buffer that is not persistent, so add it yourself)"
 
 
 def _digest(tensors: Sequence[torch.Tensor]) -> str:
@@ -90,7 +91,7 @@ class Holdings:
         for state in (state for state in states if state.placement.is_held):
             tensor = state.find()
             if isinstance(tensor, torch.Tensor) and tensor.is_meta:
-                return f"'{state.name}' is on the meta device"
+                return f"'{state.name}' is on the meta device{_UNSAVED * (state.kind == 'buffer')}"
             if isinstance(state, Attribute) and tensor in self._stale:
                 return f"an earlier step trained '{state.name}' on another stage"
         if self._has_other_part():

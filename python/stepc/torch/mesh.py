@@ -28,8 +28,9 @@ class Position(NamedTuple):
 def position(stages: int | Sequence[object] = 1) -> Position:
     """This rank's place in a step that is compiled with these `stages`. It is not collective."""
     count = len(stages) + 1 if isinstance(stages, list | tuple) else stages
+    if not isinstance(count, int):
+        raise Error(f"stages must be a count, or a list of submodules or names, not {stages!r}")
     require_positive("stages", count, int)
-    assert isinstance(count, int)
     is_distributed = dist.is_available() and dist.is_initialized()
     rank, ranks = (dist.get_rank(), dist.get_world_size()) if is_distributed else (0, 1)
     if ranks % count:

@@ -37,10 +37,13 @@ def _micro_batch(name: str, tensor: torch.Tensor, count: int) -> tuple[Shape, to
     if not tensor.dim():
         return (), tensor.dtype
     rows, *rest = tensor.shape
-    if 0 < rows < count:
-        raise Error(f"input '{name}' has fewer rows ({rows}) than accumulate={count} micro-batches")
     if rows % count:
-        raise Error(f"input '{name}' has {rows} rows, which accumulate={count} does not divide")
+        problem = (
+            f"fewer rows ({rows}) than accumulate={count} micro-batches"
+            if rows < count
+            else f"{rows} rows, which accumulate={count} does not divide"
+        )
+        raise Error(f"input '{name}' has {problem}; drop such a batch, or pad it with ignored rows")
     return (rows // count, *rest), tensor.dtype
 
 
