@@ -35,8 +35,9 @@ class Planner {
  public:
   explicit Planner(ModuleOp module) : flow_(module) {
     module.walk([&](Operation* op) { seed(op); });
-    for (size_t next = 0; next < values_.size(); ++next) {
-      Value value = values_[next];
+    // Following a value adds others.
+    for (size_t next = 0; next < values_.size();) {
+      Value value = values_[next++];
       for (Operation* user : value.getUsers()) follow(value, user);
     }
   }
