@@ -1,7 +1,6 @@
 #include "dialects/train/attention.h"
 
 #include <cmath>
-#include <limits>
 #include <utility>
 #include <vector>
 
@@ -12,8 +11,6 @@ namespace stepc::train {
 using namespace mlir;
 
 namespace {
-
-constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
 LogicalResult verifyOptions(const Attention& attention) {
   Operation* op = attention.op;

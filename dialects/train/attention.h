@@ -4,12 +4,16 @@
 #define STEPC_DIALECTS_TRAIN_ATTENTION_H_
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "dialects/train/reference.h"
 #include "dialects/train/verification.h"
 
 namespace stepc::train {
+
+/// The score of a key that a query does not see.
+inline constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
 /// What attention and its gradient have in common. The mask and the random key may be null.
 struct Attention {

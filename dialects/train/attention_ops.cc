@@ -1,7 +1,5 @@
 #include "dialects/train/attention_ops.h"
 
-#include <limits>
-
 #include "dialects/train/attention.h"
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
@@ -24,8 +22,6 @@ void registerAttentionOps(TrainDialect& dialect) {
 }
 
 namespace {
-
-constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
 // Decomposition. Both directions build the probabilities alike, so that CSE shares them. In 16 bits
 // only the products' operands are rounded, the probabilities among them, and not the scores.

@@ -4,15 +4,12 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/artifact/matmul.h"
 #include "runtime/artifact/tensors.h"
 #include "runtime/support/status.h"
 
 namespace stepc::artifact {
 namespace {
-
-bool isF32OrHalf(ElementType type) {
-  return type == ElementType::F32 || type == ElementType::F16 || type == ElementType::BF16;
-}
 
 absl::Status checkOperand(const AttentionOperand& operand) {
   const auto& [matrix, shape, type, isWritten] = operand;

@@ -20,10 +20,6 @@ bool liesInLines(int64_t lines, int64_t lineStride, int64_t length, int64_t elem
   return (length == 1 || elementStride == 1) && (lines == 1 || lineStride >= length);
 }
 
-bool isF32OrHalf(ElementType type) {
-  return type == ElementType::F32 || type == ElementType::F16 || type == ElementType::BF16;
-}
-
 bool areSupported(ElementType lhs, ElementType rhs, ElementType out) {
   if (isFp8(lhs) && isFp8(rhs)) {
     return isF32OrHalf(out) && (lhs != ElementType::F8E5M2 || rhs != ElementType::F8E5M2);

@@ -11,6 +11,10 @@
 
 namespace stepc::artifact {
 
+inline bool isF32OrHalf(ElementType type) {
+  return type == ElementType::F32 || type == ElementType::F16 || type == ElementType::BF16;
+}
+
 inline ElementType rhsType(const MatmulT& matmul) { return matmul.rhs_type.value_or(matmul.type); }
 inline ElementType outType(const MatmulT& matmul) { return matmul.out_type.value_or(matmul.type); }
 
