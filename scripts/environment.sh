@@ -22,10 +22,17 @@ find_installer() {
   chmod +x "$fetched.part" && mv "$fetched.part" "$fetched" && echo "$fetched"
 }
 
+# With the installer $1, fills the prefix $2 from the lists $3.txt and, if there is one, $3.pip.txt.
+install_packages() {
+  "$1" create --yes --prefix "$2" --override-channels --channel conda-forge --file "$3.txt" || return
+  [[ ! -e $3.pip.txt ]] || "$2/bin/python" -I -m pip install --no-deps --requirement "$3.pip.txt"
+}
+
 # Prints the prefix of the environment bazel/environments/$1.txt, installing it on first use.
 environment() {
-  local packages=$root/bazel/environments/$1.txt prefix installer
-  prefix=$home/environments/$1-$(grep -v '^#' "$packages" | sha256sum | cut -c1-12)
+  local lists=$root/bazel/environments/$1 prefix installer
+  [[ -e $lists.txt ]] || die "there is no environment named '$1' in bazel/environments"
+  prefix=$home/environments/$1-$(grep -hv '^#' "$lists".*txt | sha256sum | cut -c1-12)
   if [[ ! -e $prefix/.installed ]]; then
     (
       flock 9
@@ -33,8 +40,7 @@ environment() {
       installer=$(find_installer) || exit
       echo "dev: installing the $1 environment in $prefix" >&2
       rm -rf "$prefix"
-      if ! "$installer" create --yes --prefix "$prefix" --override-channels \
-        --channel conda-forge --file "$packages" >"$prefix.log" 2>&1; then
+      if ! install_packages "$installer" "$prefix" "$lists" >"$prefix.log" 2>&1; then
         tail -n 20 "$prefix.log" >&2
         die "could not install the $1 environment; the whole log is $prefix.log"
       fi
@@ -44,14 +50,20 @@ environment() {
   echo "$prefix"
 }
 
-set_up() {
+# All that building needs.
+set_up_toolchain() {
   [[ $(uname -sm) == "Linux x86_64" ]] || die "stepc builds on x86-64 Linux only"
   mkdir -p "$home/environments" "$outputs"
-  local python
   STEPC_TOOLCHAIN=$(environment toolchain) || exit
   STEPC_CUDA=$(environment cuda) || exit
-  python=$(environment python) || exit
   export STEPC_TOOLCHAIN STEPC_CUDA
+}
+
+# Also puts the built tools on the path, and the Python of the environment $framework.
+set_up() {
+  set_up_toolchain
+  local python
+  python=$(environment "${framework:-python}") || exit
   export PATH=$outputs/bin/tools:$python/bin:$STEPC_TOOLCHAIN/bin:$STEPC_TOOLCHAIN/libexec/llvm:$PATH
   export PYTHONPATH=$root/python${PYTHONPATH:+:$PYTHONPATH}
   export PYTHONPYCACHEPREFIX=$home/bytecode

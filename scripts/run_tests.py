@@ -60,9 +60,10 @@ def run_bazel(scratch: Path) -> Tally:
     return with_verdict(read_bazel_events(events), succeeded)
 
 
-def run_pytest(scratch: Path) -> Tally:
-    report = scratch / "pytest.xml"
-    succeeded = lint.succeeds([sys.executable, "-m", "pytest", "--quiet", f"--junitxml={report}"])
+def run_pytest(scratch: Path, folder: str, python: list[str]) -> Tally:
+    report = scratch / f"{folder}.xml"
+    pytest = [*python, "-m", "pytest", "--quiet", f"--junitxml={report}"]
+    succeeded = lint.succeeds([*pytest, f"tests/{folder}"])
     tally = read_junit(report)
     return with_verdict(tally, succeeded and tally.total() > 0)
 
@@ -74,8 +75,11 @@ def main() -> int:
         parts = {
             "linters": linters,
             "bazel": run_bazel(Path(scratch)),
-            "pytest": run_pytest(Path(scratch)),
+            "pytest": run_pytest(Path(scratch), "python", [sys.executable]),
         }
+        for framework in ("jax", "paddle"):
+            python = ["./dev", "exec", "--with", framework, "python"]
+            parts[framework] = run_pytest(Path(scratch), framework, python)
     total = sum(parts.values(), Tally())
     if total["failed"]:
         print("Failures in:", ", ".join(name for name, part in parts.items() if part["failed"]))
