@@ -10,3 +10,16 @@ filegroup(
         "//tools:stepc-run",
     ],
 )
+
+genrule(
+    name = "version_h",
+    srcs = ["python/stepc/version.py"],
+    outs = ["version.h"],
+    cmd = "sed -n 's/^__version__ =/#define STEPC_VERSION/p' $< > $@",
+)
+
+cc_library(
+    name = "version",
+    textual_hdrs = ["version.h"],
+    visibility = ["//tools:__subpackages__"],
+)
