@@ -39,9 +39,9 @@ namespace LLVM = mlir::LLVM;
 
 /// Each op, and the function for f64. That for f32 ends in "f".
 constexpr std::pair<llvm::StringRef, llvm::StringRef> kLibraryFunctions[] = {
-    {"arith.remf", "fmod"},  {"math.cos", "cos"},  {"math.erf", "erf"},     {"math.exp", "exp"},
-    {"math.expm1", "expm1"}, {"math.log", "log"},  {"math.log1p", "log1p"}, {"math.powf", "pow"},
-    {"math.sin", "sin"},     {"math.tanh", "tanh"}};
+    {"arith.remf", "fmod"},  {"math.cos", "cos"},   {"math.erf", "erf"},     {"math.exp", "exp"},
+    {"math.expm1", "expm1"}, {"math.log", "log"},   {"math.log1p", "log1p"}, {"math.powf", "pow"},
+    {"math.sin", "sin"},     {"math.tanh", "tanh"}, {"math.atan2", "atan2"}};
 
 void replaceByCalls(mlir::Operation* op, mlir::SymbolTable& symbols, const llvm::Twine& stem) {
   mlir::Value result = op->getResult(0);

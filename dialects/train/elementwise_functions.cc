@@ -1,4 +1,4 @@
-// The elementwise ops that are functions of one float.
+// The elementwise ops that are functions of floats.
 
 #include <cmath>
 #include <numbers>
@@ -184,6 +184,22 @@ Values CosOp::buildGradients(ImplicitLocOpBuilder& builder, ValueRange gradients
 
 Value CosOp::buildArithmetic(ImplicitLocOpBuilder& builder, Type, ValueRange operands) {
   return builder.create<math::CosOp>(operands[0]);
+}
+
+// train.atan2
+
+Tensors Atan2Op::evaluate(Operands operands, const EvaluationContext&) {
+  return mapBinary(operands, [](double y, double x) { return std::atan2(y, x); });
+}
+
+Values Atan2Op::buildGradients(ImplicitLocOpBuilder& builder, ValueRange gradients) {
+  auto [y, x, dAngle] = exprs(builder, getLhs(), getRhs(), gradients[0]);
+  Expr scaled = dAngle / (x * x + y * y);
+  return {scaled * x, -(scaled * y)};
+}
+
+Value Atan2Op::buildArithmetic(ImplicitLocOpBuilder& builder, Type, ValueRange operands) {
+  return builder.create<math::Atan2Op>(operands[0], operands[1]);
 }
 
 }  // namespace stepc::train

@@ -62,6 +62,7 @@ def Train_MinOp : Train_BinaryOp<"min",
 def Train_PowOp : Train_BinaryOp<"pow",
     "Power; with a simple constant exponent it decomposes", Train_Floats, 60,
     [Differentiable, Decomposable]>;
+def Train_Atan2Op : Train_BinaryOp<"atan2", "The angle of the point (rhs, lhs)", Train_Floats, 60>;
 
 def Train_NegOp : Train_UnaryOp<"neg", "Negation", Train_Numbers>;
 def Train_AbsOp : Train_UnaryOp<"abs", "Magnitude; its gradient at 0 is 0", Train_Numbers>;
@@ -82,6 +83,13 @@ def Train_AndOp : Train_BinaryOp<"and", "Bitwise and", Train_BitValues, 1, []>;
 def Train_OrOp : Train_BinaryOp<"or", "Bitwise or", Train_BitValues, 1, []>;
 def Train_XorOp : Train_BinaryOp<"xor", "Bitwise exclusive or", Train_BitValues, 1, []>;
 def Train_NotOp : Train_UnaryOp<"not", "Bitwise complement", Train_BitValues, 1, []>;
+
+// The count is unsigned, and one that reaches the width shifts every bit out.
+def Train_ShiftLeftOp : Train_BinaryOp<"shift_left", "Shifts zeros in", Train_Integers, 1, []>;
+def Train_ShiftRightOp
+    : Train_BinaryOp<"shift_right", "Shifts copies of the sign in", Train_Integers, 1, []>;
+def Train_ShiftRightLogicalOp
+    : Train_BinaryOp<"shift_right_logical", "Shifts zeros in", Train_Integers, 1, []>;
 
 def Train_CompareOp
     : Train_PointwiseOp<"compare", "Comparison; only `ne` holds if either is NaN", 1, []> {
@@ -107,6 +115,14 @@ def Train_CastOp : Train_PointwiseOp<"cast", "Converts the element type", 1, [Di
   let results = (outs Train_Values:$result);
   let assemblyFormat = "$input" # signature;
   let hasFolder = 1;
+}
+
+def Train_BitcastOp
+    : Train_PointwiseOp<"bitcast", "A float's bits as an integer of its width, or the reverse", 1, []> {
+  let description = [{ A NaN stays one, but may not keep its other bits. }];
+  let arguments = (ins Train_Numbers:$input);
+  let results = (outs Train_Numbers:$result);
+  let assemblyFormat = "$input" # signature;
 }
 
 def Train_ConstantOp : Train_PureOp<"constant", [], [ConstantLike, AllTypesMatch<["value", "result"]>]> {

@@ -35,6 +35,8 @@ const Family kFamilies[] = {
     {{"floor", "round", "sqrt"}, kFloats, 1},
     {{"rsqrt", "exp", "expm1", "log", "log1p", "tanh", "erf", "sin", "cos"}, kFloats, 1, 3},
     {{"pow"}, kFloats, 2, 1},
+    {{"atan2"}, kFloats, 2, 3},
+    {{"shift_left", "shift_right", "shift_right_logical"}, {"i8", "i16", "i32", "i64"}, 2},
     {{"and", "or", "xor"}, kBits, 2},
     {{"not"}, kBits, 1},
     {{"threefry"}, {"i64"}, 2},
