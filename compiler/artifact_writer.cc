@@ -11,6 +11,7 @@
 #include "dialects/exec/access.h"
 #include "dialects/exec/attention_ops.h"
 #include "dialects/train/step_ops.h"
+#include "dialects/train/unsigned_marks.h"
 
 namespace stepc {
 
@@ -109,6 +110,22 @@ void writeSignature(exec::ProgramOp program, artifact::ArtifactT& artifact) {
   }
 }
 
+void markUnsigned(ModuleOp module, artifact::ArtifactT& artifact) {
+  auto list = module->getAttrOfType<ArrayAttr>(train::kUnsignedAttribute);
+  if (!list) return;
+  DenseSet<Attribute> listed(list.begin(), list.end());
+  auto mark = [&](artifact::TensorT& tensor, Attribute name) {
+    using enum artifact::ElementType;
+    tensor.is_unsigned =
+        listed.contains(name) && llvm::is_contained({I8, I16, I32, I64}, tensor.type);
+  };
+  MLIRContext* context = module.getContext();
+  for (auto& input : artifact.inputs) mark(*input, StringAttr::get(context, input->name));
+  for (auto& result : artifact.results) mark(*result, StringAttr::get(context, result->name));
+  for (auto& state : artifact.states)
+    mark(*state->tensor, FlatSymbolRefAttr::get(context, state->tensor->name));
+}
+
 /// A FlatBuffer holds at most 2 GiB.
 LogicalResult verifyConstantsFit(ModuleOp module) {
   int64_t room = int64_t{1} << 30;
@@ -173,6 +190,7 @@ LogicalResult writeArtifact(ArrayRef<exec::ProgramOp> stages, const PipelineOpti
   if (failed(kernels)) return failure();
   writeSignature(stages.front(), artifact);
   writeStates(stages, artifact);
+  markUnsigned(module, artifact);
   writeCommands(stages, *kernels, isCuda && options.tf32, positions, artifact);
   for (exec::ProgramOp program : stages) {
     artifact.arena_bytes = std::max(artifact.arena_bytes, *program.getArenaBytes());

@@ -13,8 +13,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json toJson(const artifact::TensorT& tensor) {
-  return {
-      {"name", tensor.name}, {"type", artifact::typeName(tensor.type)}, {"shape", tensor.shape}};
+  return {{"name", tensor.name}, {"type", artifact::typeName(tensor)}, {"shape", tensor.shape}};
 }
 
 Json toJson(const artifact::StateT& state, int stageCount) {

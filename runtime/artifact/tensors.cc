@@ -29,8 +29,16 @@ int64_t elementBytes(ElementType type) { return infoOf(type).bytes; }
 bool isFloat(ElementType type) { return infoOf(type).isFloat; }
 std::string_view typeName(ElementType type) { return infoOf(type).name; }
 
+std::string typeName(const TensorT& tensor) {
+  return absl::StrCat(tensor.is_unsigned ? "u" : "", typeName(tensor.type));
+}
+
 std::string typeAndShape(ElementType type, std::span<const int64_t> shape) {
   return absl::StrCat(typeName(type), "[", absl::StrJoin(shape, ", "), "]");
+}
+
+std::string typeAndShape(const TensorT& tensor) {
+  return (tensor.is_unsigned ? "u" : "") + typeAndShape(tensor.type, tensor.shape);
 }
 
 std::optional<int64_t> checkedBytes(int64_t elementBytes, std::span<const int64_t> shape) {

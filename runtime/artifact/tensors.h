@@ -18,9 +18,12 @@ bool isFloat(ElementType type);
 
 /// As MLIR spells it: "f32", "i1".
 std::string_view typeName(ElementType type);
+/// Likewise, or such as "ui32".
+std::string typeName(const TensorT& tensor);
 
 /// Such as "f32[2, 3]".
 std::string typeAndShape(ElementType type, std::span<const int64_t> shape);
+std::string typeAndShape(const TensorT& tensor);
 
 /// Nothing if an extent is negative or the size overflows.
 std::optional<int64_t> checkedBytes(int64_t elementBytes, std::span<const int64_t> shape);

@@ -13,7 +13,7 @@ namespace stepc {
 std::string Bindings::Slot::name() const { return absl::StrCat(role, " '", tensor->name, "'"); }
 
 std::string Bindings::Slot::need() const {
-  std::string type = artifact::typeAndShape(tensor->type, tensor->shape);
+  std::string type = artifact::typeAndShape(*tensor);
   if (std::cmp_equal(bytes, artifact::byteSize(*tensor))) {
     return absl::StrCat(type, ", or ", bytes, " bytes");
   }

@@ -13,11 +13,10 @@ absl::StatusOr<Batches::Source> Batches::sourceFor(const artifact::TensorT& inpu
                                                    const StoredTensor& stored, int ranks,
                                                    std::vector<std::string>& warnings) {
   auto refuse = [&](const auto&... reason) {
-    return invalidArgument("input '", input.name, "' is ",
-                           artifact::typeAndShape(input.type, input.shape), ", but the data has ",
-                           stored.typeAndShape(), reason...);
+    return invalidArgument("input '", input.name, "' is ", artifact::typeAndShape(input),
+                           ", but the data has ", stored.typeAndShape(), reason...);
   };
-  if (stored.dtype != dtypeOf(input.type)) return refuse();
+  if (stored.dtype != dtypeOf(input)) return refuse();
   std::span<const int64_t> wanted = input.shape, given = stored.shape;
   auto bytes = static_cast<size_t>(artifact::byteSize(input));
 

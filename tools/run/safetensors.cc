@@ -82,8 +82,13 @@ absl::StatusOr<StoredTensor> readTensor(const Json& entry, std::string_view data
 
 }  // namespace
 
-std::string_view dtypeOf(artifact::ElementType type) {
-  return kDtypes[static_cast<size_t>(type)].name;
+std::string_view dtypeOf(const artifact::TensorT& tensor) {
+  const Dtype& dtype = kDtypes[static_cast<size_t>(tensor.type)];
+  for (const Dtype& other : kDtypes) {
+    if (tensor.is_unsigned && other.name.starts_with('U') && other.bytes == dtype.bytes)
+      return other.name;
+  }
+  return dtype.name;
 }
 
 std::string StoredTensor::typeAndShape() const {

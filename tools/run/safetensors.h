@@ -17,7 +17,7 @@
 namespace stepc::run {
 
 /// The format's name for a type, such as "F32" or "BOOL".
-std::string_view dtypeOf(artifact::ElementType type);
+std::string_view dtypeOf(const artifact::TensorT& tensor);
 
 struct StoredTensor {
   /// It may be one that no step uses, such as "U8".

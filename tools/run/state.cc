@@ -43,10 +43,9 @@ absl::Status loadFile(const std::string& path, std::span<const artifact::Piece> 
     auto found = file.tensors.find(tensor.name);
     if (found == file.tensors.end()) continue;
     const StoredTensor& stored = found->second;
-    if (stored.dtype != dtypeOf(tensor.type) || stored.shape != tensor.shape) {
-      return invalidArgument("state '", tensor.name, "' is ",
-                             artifact::typeAndShape(tensor.type, tensor.shape), ", but '", path,
-                             "' has ", stored.typeAndShape());
+    if (stored.dtype != dtypeOf(tensor) || stored.shape != tensor.shape) {
+      return invalidArgument("state '", tensor.name, "' is ", artifact::typeAndShape(tensor),
+                             ", but '", path, "' has ", stored.typeAndShape());
     }
     int64_t width = artifact::elementBytes(tensor.type);
     states.assign(i, stored.bytes.substr(pieces[i].begin * width, pieces[i].count * width));

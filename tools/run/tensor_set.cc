@@ -69,7 +69,7 @@ StoredTensors TensorSet::stored() const {
   StoredTensors stored;
   for (size_t i = 0; i < size(); ++i) {
     if (std::cmp_not_equal(buffers_[i].bytes, artifact::byteSize(tensor(i)))) continue;
-    stored[tensor(i).name] = {std::string(dtypeOf(tensor(i).type)),
+    stored[tensor(i).name] = {std::string(dtypeOf(tensor(i))),
                               tensor(i).shape,
                               {static_cast<const char*>(buffers_[i].data), buffers_[i].bytes}};
   }

@@ -35,7 +35,8 @@ void stepc_artifact_destroy(stepc_artifact* artifact);
  *   "states":  [{"name", "type", "shape", "kind", "written", "initialized", "stages", "sharded"},
  * ...] "inputs", "results":  [{"name", "type", "shape"}, ...] "mesh":    [{"name", "size"}, ...]
  *   "report":  what `stepc report --json` prints
- * A type is one of f32, f64, f16, bf16, i1, i8, i16, i32, i64, f8E4M3FN and f8E5M2.
+ * A type is one of f32, f64, f16, bf16, i1, i8, i16, i32, i64, ui8, ui16, ui32, ui64,
+ * f8E4M3FN and f8E5M2.
  *
  * A state's "stages" lists those that hold it, and its "shape" is that of the whole. Of a "sharded"
  * state with n elements, the rank at position r of the D along the axis "data" holds a piece: the
