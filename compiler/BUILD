@@ -31,6 +31,7 @@ mlir_cc_library(
     ],
     deps = [
         "//compiler/codegen",
+        "//compiler/importers",
         "//compiler/report",
         "//dialects/exec",
         "//dialects/train",

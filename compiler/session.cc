@@ -2,11 +2,10 @@
 
 #include <cstdlib>
 
+#include "compiler/importers/import.h"
 #include "compiler/source_positions.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/SourceMgr.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "passes/registration.h"
 
@@ -93,12 +92,7 @@ LogicalResult Session::fail(const Twine& message) const {
 }
 
 LogicalResult Session::parse(Source source) {
-  source.text.consume_front("\xEF\xBB\xBF");
-  // The lexer needs a copy that ends in a null.
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(source.text, source.name),
-                             SMLoc());
-  module_ = parseSourceFile<ModuleOp>(sources, ParserConfig(&context_));
+  module_ = importProgram(source.text, source.name, context_);
   endPhase("parse");
   return success(static_cast<bool>(module_));
 }

@@ -10,7 +10,9 @@ mlir_cc_binary(
     srcs = ["stepc_opt.cc"],
     deps = [
         "//compiler/codegen",
+        "//compiler/importers",
         "//passes",
+        "//runtime/support",
     ],
 )
 
