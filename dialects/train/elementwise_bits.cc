@@ -111,7 +111,8 @@ Value BitcastOp::buildArithmetic(ImplicitLocOpBuilder& builder, Type type, Value
   if (!hasFloats(type))
     return buildBitsOfHalf(builder, type, getElementTypeOrSelf(getInput()), input);
   Type half = inLanesOf(type, getElementTypeOrSelf(getResult()));
-  return builder.create<arith::ExtFOp>(type, builder.create<arith::BitcastOp>(half, input));
+  Value narrow = builder.create<arith::BitcastOp>(half, input);
+  return builder.create<arith::ExtFOp>(type, narrow);
 }
 
 }  // namespace stepc::train
