@@ -9,7 +9,7 @@ from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-_FRAMEWORKS = frozenset({"stepc", "torch", *sys.stdlib_module_names})
+_FRAMEWORKS = frozenset({"stepc", "torch", "jax", "jaxlib", "paddle", *sys.stdlib_module_names})
 
 
 class Location(NamedTuple):

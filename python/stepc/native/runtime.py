@@ -88,6 +88,8 @@ def _library() -> ctypes.CDLL:
             "stepc_artifact_initialize_state": [error, handle, c_size_t, c_uint64, _Buffer],
             "stepc_artifact_destroy": [None, handle],
             "stepc_communicator_create_host": [error, c_void_p, c_void_p],
+            "stepc_communicator_create_mpi": [error, c_void_p],
+            "stepc_communicator_rank": [c_int32, handle],
             "stepc_communicator_destroy": [None, handle],
             "stepc_context_create": [error, c_char_p, c_void_p],
             "stepc_context_destroy": [None, handle],
@@ -171,8 +173,24 @@ def _check(error: int | None, communicator: _Communicator | None = None) -> None
 def _destroy(executor: c_void_p, communicator: _Communicator | None) -> None:
     if executor:
         _library().stepc_executor_destroy(executor)
+        executor.value = None
     if communicator:
         _library().stepc_communicator_destroy(communicator.handle)
+
+
+class MpiCommunicator:
+    """Creation is collective. See `stepc.native.mpi.world`."""
+
+    def __init__(self) -> None:
+        self.handle = c_void_p()
+        self.executors = weakref.WeakSet["Executor"]()
+        _check(_library().stepc_communicator_create_mpi(ctypes.byref(self.handle)))
+        self.rank: int = _library().stepc_communicator_rank(self.handle)
+
+    def close(self) -> None:
+        for executor in self.executors:
+            executor.close()
+        _library().stepc_communicator_destroy(self.handle)
 
 
 class Buffers:
@@ -242,7 +260,7 @@ class Context:
 
 
 class Executor:
-    """With a `host`, creation is collective. runtime.h has the contract of each method."""
+    """With a `host` or `mpi`, creation is collective. runtime.h has each method's contract."""
 
     def __init__(
         self,
@@ -251,18 +269,22 @@ class Executor:
         host: Host | None = None,
         context: Context | None = None,
         graphs: bool = True,
+        mpi: MpiCommunicator | None = None,
     ) -> None:
         library = _library()
         self._run = library.stepc_executor_run
         self._handle = c_void_p()
         self._communicator = _Communicator(host) if host else None
-        weakref.finalize(self, _destroy, self._handle, self._communicator)
+        self.close = weakref.finalize(self, _destroy, self._handle, self._communicator)
 
         options = _ExecutorOptions(ctypes.sizeof(_ExecutorOptions), threads=threads)
         options.context = context.handle if context else None
         options.disable_graphs = not graphs
         if host and self._communicator:
             options.communicator, options.timeout_seconds = self._communicator.handle, host.timeout
+        if mpi:
+            options.communicator = mpi.handle
+            mpi.executors.add(self)
         create = library.stepc_executor_create
         error = create(artifact.handle, ctypes.byref(options), ctypes.byref(self._handle))
         _check(error, self._communicator)
