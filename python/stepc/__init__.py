@@ -1,5 +1,6 @@
 """stepc compiles a whole training step into one cached file, and runs it."""
 
+import importlib
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -13,14 +14,14 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """PyTorch is imported on first use, so that other frameworks can do without it."""
+        """Each framework is imported on first use, so that the others can do without it."""
+        if name in ("jax", "paddle"):
+            return importlib.import_module(f"stepc.{name}")
         if name not in ("Position", "Step", "compile", "position"):
             raise AttributeError(f"module 'stepc' has no attribute {name!r}")
         if find_spec("torch") is None:
             raise Error(f"stepc.{name} needs PyTorch, which `pip install torch` installs")
-        import stepc.torch
-
-        return getattr(stepc.torch, name)
+        return getattr(importlib.import_module("stepc.torch"), name)
 
 
 __all__ = [
