@@ -68,7 +68,7 @@ def race(
 
 
 def jax_command(workload: str, folder: Path) -> list[str]:
-    """Installs JAX's environment on first use, and saves the weights and batches for it."""
+    """All but the worker's last argument. Installs JAX on first use, and saves the data for it."""
     install = 'root=$0; source "$root/scripts/environment.sh"; environment jax'
     prefix = subprocess.check_output(["bash", "-c", install, ROOT], text=True).strip()
     model, batch = models.build(workload)
@@ -109,7 +109,7 @@ class Contest:
         self._folder.mkdir()
         commands = {EAGER: command(EAGER, self.workload), **self._compilers}
         if self.workload in JAX_WORKLOADS:
-            commands[JAX] = jax_command(self.workload, self._folder)
+            commands[JAX] = [*jax_command(self.workload, self._folder), "jit"]
         results = race(commands, self._variables, *SCHEDULES[self.workload])
         times = ", ".join(f"{name} {result.ms:.4g} ms" for name, result in results.items())
         print(f"{self.workload}: {times}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The GPT of models.py and AdamW, as one JAX function: `jax_worker.py FILE`.
+"""The GPT of models.py and AdamW, as one JAX function: `jax_worker.py FILE jit|stepc`.
 
 The file holds the PyTorch model's weights under their names, its batches and its number of heads.
 """
@@ -40,7 +40,7 @@ def _attend(qkv: Array, heads: int) -> Array:
     return (chances @ v).swapaxes(1, 2)
 
 
-def _loss(weights: Weights, tokens: Array, labels: Array, heads: int) -> Array:
+def loss_of(weights: Weights, tokens: Array, labels: Array, heads: int) -> Array:
     x = weights["tokens.weight"][tokens] + weights["positions.weight"]
     x = x.reshape(tokens.size, -1)
     for layer in range(sum(name.endswith("qkv.weight") for name in weights)):
@@ -55,9 +55,13 @@ def _loss(weights: Weights, tokens: Array, labels: Array, heads: int) -> Array:
     return (jax.nn.logsumexp(logits, axis=-1) - chosen).mean()
 
 
-def _update(state: State, tokens: Array, labels: Array, heads: int) -> tuple[State, Array]:
+def update(
+    state: State, tokens: Array, labels: Array, heads: int, axis_name: str | None = None
+) -> tuple[State, Array]:
     weights, means, squares, count = state
-    loss, gradients = jax.value_and_grad(_loss)(weights, tokens, labels, heads)
+    loss, gradients = jax.value_and_grad(loss_of)(weights, tokens, labels, heads)
+    if axis_name:
+        loss, gradients = jax.lax.pmean((loss, gradients), axis_name)
     count += 1
     rate, correction = RATE / (1 - BETA1**count), jax.lax.rsqrt(1 - BETA2**count)
     means = jax.tree.map(lambda m, g: BETA1 * m + (1 - BETA1) * g, means, gradients)
@@ -71,7 +75,15 @@ def _update(state: State, tokens: Array, labels: Array, heads: int) -> tuple[Sta
     return (weights, means, squares, count), loss
 
 
-def main(path: str) -> None:
+def first_state(weights: Weights) -> State:
+    means, squares = (
+        {name: jnp.array(numpy.zeros(value.shape, "f")) for name, value in weights.items()}
+        for _ in range(2)
+    )
+    return weights, means, squares, jnp.float32(0)
+
+
+def main(path: str, compiler: str) -> None:
     saved = dict(numpy.load(path))
     heads, batches = int(saved.pop("heads")), saved.pop("batches").astype(numpy.int32)
     # JAX's libraries keep a linear layer's weight as inputs by outputs.
@@ -80,24 +92,27 @@ def main(path: str) -> None:
         for name, value in saved.items()
     }
 
+    def batch(index: int) -> list[Array]:
+        return [jax.device_put(part) for part in batches[index]]
+
     def prepare() -> Callable[[Array, Array], Array]:
-        update = jax.jit(functools.partial(_update, heads=heads), donate_argnums=0)
-        means, squares = (
-            {name: jnp.array(numpy.zeros(value.shape, "f")) for name, value in weights.items()}
-            for _ in range(2)
-        )
-        state = (weights, means, squares, jnp.float32(0))
+        state = first_state(weights)
+        compiled = jax.jit(functools.partial(update, heads=heads), donate_argnums=0)
+        if compiler == "stepc":
+            import stepc  # A peer's process does without it.
+
+            compiled = stepc.jax.compile(compiled, (state, *batch(0)))
 
         def step(tokens: Array, labels: Array) -> Array:
             nonlocal state
-            state, loss = update(state, tokens, labels)
+            state, loss = compiled(state, tokens, labels)
             # One program's results all become ready together.
             return loss.block_until_ready()
 
         return step
 
-    serve(prepare, lambda i: [jax.device_put(part) for part in batches[i]])
+    serve(prepare, batch)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import amax
+import jax_steps
 import memory
 import models
 import pipeline
@@ -26,7 +27,13 @@ from network import UnavailableError
 from tables import PAGE, publish
 
 # These take a contest for each workload.
-CONTESTED = {"steps": steps, "start-up": start_up, "memory": memory, "steps-avx2": steps}
+CONTESTED = {
+    "steps": steps,
+    "start-up": start_up,
+    "memory": memory,
+    "steps-avx2": steps,
+    "jax": jax_steps,
+}
 FIXED = {
     "scaling": scaling,
     "pipeline": pipeline,
