@@ -19,3 +19,7 @@ local_repository(
     name = "rules_python",
     path = "bazel/stand_ins/rules_python",
 )
+
+load("//bazel:clang_tidy_repository.bzl", "clang_tidy_repository")
+
+clang_tidy_repository(name = "clang_tidy")

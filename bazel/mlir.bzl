@@ -1,8 +1,6 @@
 """Rules for code that uses MLIR: TableGen, and libraries built with a precompiled header."""
 
-load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "use_cpp_toolchain")
 load("@toolchain//:paths.bzl", "TOOLCHAIN")
-load(":compile_flags.bzl", "CC_TOOLCHAIN_ATTRS", "compile_flags")
 
 def tablegen(name, td_file, outs, includes = [], **kwargs):
     """Runs mlir-tblgen and makes the results a library of textual headers.
@@ -43,8 +41,7 @@ def pass_library(name, deps, **kwargs):
 def mlir_cc_library(name, deps = [], **kwargs):
     """A cc_library that includes and links MLIR."""
 
-    # The precompiled header takes four seconds off each file. clang-tidy runs without it, and so
-    # finds any missing include that it hides.
+    # The precompiled header takes four seconds off each file.
     native.cc_library(
         name = name,
         deps = deps + ["@toolchain//:mlir"],
@@ -68,28 +65,3 @@ def mlir_cc_test(name, srcs, deps, **kwargs):
         alwayslink = True,
     )
     native.cc_test(name = name, deps = [name + "_cases"], **kwargs)
-
-def _precompiled_header_impl(ctx):
-    out = ctx.actions.declare_file(ctx.label.name + ".pch")
-    paths = ["%s/include/%s" % (TOOLCHAIN, header) for header in ctx.attr.headers]
-    arguments = ctx.actions.args().add_all(compile_flags(ctx))
-    arguments.add_all(paths[:-1], before_each = "-include")
-
-    # No file of the checkout goes in, since its path would differ from one sandbox to the next.
-    arguments.add_all(["-w", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"])
-    arguments.add_all(["-c", "-x", "c++-header", paths[-1], "-o", out])
-    ctx.actions.run(
-        executable = TOOLCHAIN + "/bin/clang",
-        arguments = [arguments],
-        outputs = [out],
-        mnemonic = "CppPrecompile",
-    )
-    return [DefaultInfo(files = depset([out]))]
-
-precompiled_header = rule(
-    implementation = _precompiled_header_impl,
-    doc = "Precompiles headers of the toolchain.",
-    attrs = {"headers": attr.string_list()} | CC_TOOLCHAIN_ATTRS,
-    fragments = ["cpp"],
-    toolchains = use_cpp_toolchain(),
-)

@@ -59,6 +59,12 @@ set_up_toolchain() {
   export STEPC_TOOLCHAIN STEPC_CUDA
 }
 
+set_up_tidy() {
+  set_up_toolchain
+  STEPC_TIDY=$(environment tidy) || exit
+  export STEPC_TIDY
+}
+
 # Also puts the built tools on the path, and the Python of the environment $framework.
 set_up() {
   set_up_toolchain
