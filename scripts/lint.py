@@ -36,6 +36,7 @@ def cache_directory(tool: str) -> str:
 
 def tools() -> list[Tool]:
     python = ("*.py",)
+    references = [sys.executable, "scripts/references.py"]
     return [
         Tool(
             "clang-format",
@@ -61,6 +62,7 @@ def tools() -> list[Tool]:
             ["ruff", "format", "--no-cache", "--quiet"],
             python,
         ),
+        Tool("references", references, [*references, "--write"]),
         Tool("mypy", ["mypy", "--no-error-summary", "--cache-dir", cache_directory("mypy")]),
         Tool("clang-tidy", ["./dev", "bazel", "build", "--config=tidy", "//..."]),
     ]
