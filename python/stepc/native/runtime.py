@@ -2,17 +2,24 @@
 
 import ctypes
 import functools
+import itertools
 import json
 import weakref
 from collections.abc import Callable
+from contextlib import nullcontext
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple, Protocol
 
 from stepc.errors import Error
 from stepc.native.library import load
 from stepc.profile import Profile
+from stepc.signals import Held
 
 ALLREDUCE, BROADCAST, SEND, RECEIVE = range(4)
+
+Receipt = list[int | None]
+"""Receives what the runtime returned for a step."""
+STEP_TAKEN: Receipt = [None]
 
 
 class Collective(ctypes.Structure):
@@ -275,6 +282,8 @@ class Executor:
         self._run = library.stepc_executor_run
         self._handle = c_void_p()
         self._communicator = _Communicator(host) if host else None
+        # A signal's handler would run in the host's callback, and could fail half of a step.
+        self._undisturbed = Held if host else nullcontext
         self.close = weakref.finalize(self, _destroy, self._handle, self._communicator)
 
         options = _ExecutorOptions(ctypes.sizeof(_ExecutorOptions), threads=threads)
@@ -286,10 +295,14 @@ class Executor:
             options.communicator = mpi.handle
             mpi.executors.add(self)
         create = library.stepc_executor_create
-        error = create(artifact.handle, ctypes.byref(options), ctypes.byref(self._handle))
-        _check(error, self._communicator)
+        self._together(create, artifact.handle, ctypes.byref(options), ctypes.byref(self._handle))
         self.description = artifact.description
         self._bound: Buffers | None = None
+
+    def _together(self, function: Callable[..., int | None], *arguments: object) -> None:
+        """Makes a call in which every rank takes part."""
+        with self._undisturbed():
+            _check(function(*arguments), self._communicator)
 
     def bind_state(self, states: Buffers) -> None:
         """Free if `states` is already bound, so new addresses need a new `Buffers`."""
@@ -299,15 +312,20 @@ class Executor:
             self._bound = states
 
     def broadcast_state(self) -> None:
-        _check(_library().stepc_executor_broadcast_state(self._handle), self._communicator)
+        self._together(_library().stepc_executor_broadcast_state, self._handle)
 
     def gather_state(self, index: int, address: int, nbytes: int) -> None:
         gather = _library().stepc_executor_gather_state
-        _check(gather(self._handle, index, _Buffer(address, nbytes)), self._communicator)
+        self._together(gather, self._handle, index, _Buffer(address, nbytes))
 
-    def run(self, inputs: Buffers, results: Buffers) -> None:
-        error = self._run(self._handle, inputs.words, inputs.count, results.words, results.count)
-        _check(error, self._communicator)
+    def run(self, inputs: Buffers, results: Buffers, receipt: Receipt | None = None) -> None:
+        """Whatever is raised, an empty `receipt` becomes `STEP_TAKEN` just if the step was."""
+        receipt = [] if receipt is None else receipt
+        arguments = (self._handle, inputs.words, inputs.count, results.words, results.count)
+        with self._undisturbed():
+            # An assignment would not do: Python raises a pending Ctrl-C as soon as a call returns.
+            receipt.extend(itertools.starmap(self._run, [arguments]))
+            _check(receipt[0], self._communicator)
 
     def synchronize(self) -> None:
         """Waits for a GPU's steps, and raises the first fault or failure among them."""
@@ -318,12 +336,11 @@ class Executor:
         _check(_library().stepc_executor_poll(self._handle))
 
     def start_profile(self) -> None:
-        _check(_library().stepc_executor_start_profile(self._handle), self._communicator)
+        self._together(_library().stepc_executor_start_profile, self._handle)
 
     def finish_profile(self) -> Profile:
         library, handle = _library(), c_void_p()
-        error = library.stepc_executor_finish_profile(self._handle, ctypes.byref(handle))
-        _check(error, self._communicator)
+        self._together(library.stepc_executor_finish_profile, self._handle, ctypes.byref(handle))
         try:
             table = library.stepc_profile_table(handle).decode(errors="replace")
             return Profile(table, library.stepc_profile_trace(handle))
