@@ -6,6 +6,7 @@
 #include "nlohmann/json.hpp"
 #include "runtime/artifact/stage.h"
 #include "runtime/artifact/tensors.h"
+#include "runtime/support/status.h"
 
 namespace stepc {
 namespace {
@@ -37,6 +38,17 @@ Json toArray(const auto& table, const auto&... context) {
   return array;
 }
 
+stepc_tensor_info infoOf(const artifact::TensorT& tensor, bool isInitialized = false) {
+  return {.struct_size = sizeof(stepc_tensor_info),
+          .name = tensor.name.c_str(),
+          .type = static_cast<int32_t>(tensor.type),
+          .is_unsigned = tensor.is_unsigned,
+          .shape = tensor.shape.data(),
+          .dimensions = tensor.shape.size(),
+          .bytes = static_cast<size_t>(artifact::byteSize(tensor)),
+          .is_initialized = isInitialized};
+}
+
 }  // namespace
 
 std::string describe(const artifact::ArtifactT& artifact) {
@@ -49,6 +61,23 @@ std::string describe(const artifact::ArtifactT& artifact) {
                {"mesh", toArray(artifact.mesh)},
                {"report", report.is_object() ? std::move(report) : Json::object()}};
   return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+size_t tensorCount(const artifact::ArtifactT& artifact, int32_t role) {
+  if (role == STEPC_STATE) return artifact.states.size();
+  if (role == STEPC_INPUT) return artifact.inputs.size();
+  return role == STEPC_RESULT ? artifact.results.size() : 0;
+}
+
+absl::StatusOr<stepc_tensor_info> describeTensor(const artifact::ArtifactT& artifact, int32_t role,
+                                                 size_t index) {
+  if (size_t count = tensorCount(artifact, role); index >= count) {
+    return invalidArgument("there is no tensor ", index, " among the ", count, " of role ", role);
+  }
+  if (role == STEPC_INPUT) return infoOf(*artifact.inputs[index]);
+  if (role == STEPC_RESULT) return infoOf(*artifact.results[index]);
+  const artifact::StateT& state = *artifact.states[index];
+  return infoOf(*state.tensor, state.initializer.type != artifact::Initializer::NONE);
 }
 
 }  // namespace stepc

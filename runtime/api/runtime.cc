@@ -107,6 +107,16 @@ absl::StatusOr<Struct> readStruct(const Struct* given, std::string_view name) {
   return copy;
 }
 
+/// Fills as many fields as the caller's header has.
+template <typename Struct>
+absl::Status writeStruct(Struct value, Struct* given, std::string_view name) {
+  STEPC_RETURN_IF_ERROR(checkNotNull(given, name));
+  STEPC_RETURN_IF_ERROR(readStruct(given, name).status());
+  value.struct_size = given->struct_size;
+  std::memcpy(given, &value, std::min(value.struct_size, sizeof value));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::span<const Buffer>> readBuffers(const stepc_buffer* buffers, size_t count,
                                                     std::string_view name) {
   if (count > 0) STEPC_RETURN_IF_ERROR(checkNotNull(buffers, name));
@@ -145,6 +155,19 @@ void stepc_artifact_destroy(stepc_artifact* artifact) { delete artifact; }
 
 const char* stepc_artifact_describe(const stepc_artifact* artifact) {
   return artifact ? artifact->description.c_str() : "{}";
+}
+
+size_t stepc_artifact_tensor_count(const stepc_artifact* artifact, int32_t role) {
+  return artifact ? tensorCount(*artifact->contents, role) : 0;
+}
+
+stepc_error* stepc_artifact_tensor_info(const stepc_artifact* artifact, int32_t role, size_t index,
+                                        stepc_tensor_info* info) {
+  return guard([&]() -> absl::Status {
+    STEPC_RETURN_IF_ERROR(checkNotNull(artifact, "artifact"));
+    STEPC_ASSIGN_OR_RETURN(auto found, describeTensor(*artifact->contents, role, index));
+    return writeStruct(found, info, "info");
+  });
 }
 
 stepc_error* stepc_artifact_initialize_state(const stepc_artifact* artifact, size_t index,
@@ -221,13 +244,8 @@ stepc_error* stepc_context_download(stepc_context* context, void* host, const vo
 }
 
 stepc_error* stepc_context_holdings(const stepc_context* context, stepc_holdings* holdings) {
-  return with(context, "context", [&](const Context& impl) -> absl::Status {
-    STEPC_RETURN_IF_ERROR(checkNotNull(holdings, "holdings"));
-    STEPC_RETURN_IF_ERROR(readStruct(holdings, "holdings").status());
-    Holdings now = impl.holdings();
-    now.struct_size = holdings->struct_size;
-    std::memcpy(holdings, &now, std::min(now.struct_size, sizeof now));
-    return absl::OkStatus();
+  return with(context, "context", [&](const Context& impl) {
+    return writeStruct(impl.holdings(), holdings, "holdings");
   });
 }
 
@@ -248,6 +266,13 @@ stepc_error* stepc_executor_create(const stepc_artifact* artifact,
 }
 
 void stepc_executor_destroy(stepc_executor* executor) { delete executor; }
+
+size_t stepc_executor_state_bytes(const stepc_executor* executor, size_t index) {
+  if (!executor) return 0;
+  const artifact::Stage& stage = executor->impl->stage();
+  const auto& states = stage.artifact().states;
+  return index < states.size() ? stage.bytesOf(*states[index]) : 0;
+}
 
 stepc_error* stepc_executor_bind_state(stepc_executor* executor, const stepc_buffer* states,
                                        size_t count) {

@@ -2,11 +2,14 @@
 
 #include <dlfcn.h>
 
+#include <filesystem>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "runtime/support/environment.h"
 #include "runtime/support/libraries.h"
 #include "runtime/support/status.h"
@@ -16,17 +19,38 @@ namespace {
 
 constexpr const char* kOverride = "STEPC_MPI_LIBRARY";
 constexpr const char* kMpichName = "libmpi.so.12";
+constexpr const char* kDebianName = "libmpich.so.12";
 constexpr std::string_view kRequirement =
     "stepc needs an MPI with MPICH's ABI (MPICH, Intel MPI, MVAPICH or Cray MPICH)";
+
+/// The library that was installed with the first mpiexec on the path, if there is one.
+std::vector<std::string> besideLauncher() {
+  for (std::string_view directory : absl::StrSplit(environmentVariable("PATH"), ':')) {
+    std::error_code error;
+    auto launcher = std::filesystem::canonical(absl::StrCat(directory, "/mpiexec"), error);
+    if (error) continue;
+    auto library = launcher.parent_path().parent_path() / "lib" / kMpichName;
+    if (!std::filesystem::exists(library, error)) break;
+    return {library};
+  }
+  return {};
+}
+
+std::string findLibrary() {
+  for (const std::vector<std::string>& paths :
+       {libraryCandidates(kOverride, kMpichName), besideLauncher(),
+        libraryCandidates(kOverride, kDebianName), libraryCandidates(kOverride, "libmpi.so")}) {
+    if (!paths.empty()) return paths.front();
+  }
+  return kMpichName;
+}
 
 absl::StatusOr<void*> loadLibrary() {
   if (!environmentVariable("OMPI_COMM_WORLD_SIZE").empty()) {
     return failedPrecondition("this job was started by Open MPI's launcher, but ", kRequirement);
   }
   if (void* loaded = dlopen(kMpichName, RTLD_NOW | RTLD_NOLOAD)) return loaded;
-  std::vector<std::string> paths = libraryCandidates(kOverride, kMpichName);
-  if (paths.empty()) paths = libraryCandidates(kOverride, "libmpi.so");
-  std::string path = paths.empty() ? kMpichName : paths.front();
+  std::string path = findLibrary();
   void* library = dlopen(path.c_str(), RTLD_NOW);
   if (!library) {
     return failedPrecondition("cannot load MPI (", loaderError(), "); ", kRequirement, ", which ",

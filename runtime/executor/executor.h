@@ -44,6 +44,7 @@ class Executor {
   absl::Status startProfile();
   absl::StatusOr<Profile> finishProfile();
   StepBuffers ownBuffers() const { return step_->ownBuffers(); }
+  const artifact::Stage& stage() const { return stage_; }
 
  private:
   Executor(std::shared_ptr<const artifact::ArtifactT> artifact, Communicator* communicator,

@@ -52,6 +52,38 @@ TEST(Api, DescribesAnArtifact) {
   stepc_artifact_destroy(artifact);
 }
 
+TEST(Api, DescribesEachTensorWithoutJson) {
+  ArtifactBuilder step = summingStep(1, 2);
+  step.state("ones", {3, 5});
+  step->states[1]->initializer.Set(artifact::ValuesInitializerT{.bytes = {0, 0, 0x80, 0x3f}});
+  stepc_artifact* artifact = load(step);
+  EXPECT_EQ(stepc_artifact_tensor_count(artifact, STEPC_STATE), 2);
+  EXPECT_EQ(stepc_artifact_tensor_count(artifact, STEPC_INPUT), 1);
+  EXPECT_EQ(stepc_artifact_tensor_count(artifact, 3), 0);
+
+  using testing::_, testing::FieldsAre, testing::Pointee, testing::StrEq;
+  stepc_tensor_info info{};
+  auto find = [&](int32_t role, size_t index) {
+    return take(stepc_artifact_tensor_info(artifact, role, index, &info));
+  };
+  EXPECT_THAT(find(STEPC_STATE, 1), HasSubstr("no struct_size"));
+  info.struct_size = sizeof info;
+  EXPECT_EQ(find(STEPC_STATE, 1), "");
+  EXPECT_THAT(info, FieldsAre(_, StrEq("ones"), STEPC_F32, 0, Pointee(3), 2, 60, 1));
+  EXPECT_EQ(find(STEPC_INPUT, 0), "");
+  EXPECT_THAT(info, FieldsAre(_, StrEq("x"), STEPC_F32, 0, Pointee(2), 1, 8, 0));
+  EXPECT_EQ(find(STEPC_RESULT, 0), "");
+  EXPECT_THAT(info, FieldsAre(_, StrEq("0"), STEPC_F32, 0, _, 0, 4, 0));
+  EXPECT_THAT(find(STEPC_RESULT, 1), HasSubstr("no tensor 1 among the 1"));
+
+  stepc_executor* executor = nullptr;
+  ASSERT_EQ(take(stepc_executor_create(artifact, nullptr, &executor)), "");
+  EXPECT_EQ(stepc_executor_state_bytes(executor, 1), 60);
+  EXPECT_EQ(stepc_executor_state_bytes(executor, 2), 0);
+  stepc_executor_destroy(executor);
+  stepc_artifact_destroy(artifact);
+}
+
 TEST(Api, InitializesStateOnTheHost) {
   ArtifactBuilder step = summingStep(1, 2);
   step.state("ones", {3});

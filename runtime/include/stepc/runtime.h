@@ -2,8 +2,8 @@
  *
  * A function that can fail returns a stepc_error, which is null on success and otherwise the
  * caller's to destroy. Nothing here aborts or prints. An object may be used by one thread at a
- * time. A struct that starts with `struct_size` may grow at its end: zero it, then set that field
- * to its sizeof. */
+ * time, and an artifact by any number. Destroying null does nothing. A struct that starts with
+ * `struct_size` may grow at its end: zero it, then set that field to its sizeof. */
 
 #ifndef STEPC_RUNTIME_H_
 #define STEPC_RUNTIME_H_
@@ -17,7 +17,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* Grows when the interface gains something. Nothing is ever removed. */
-#define STEPC_RUNTIME_API_VERSION 3
+#define STEPC_RUNTIME_API_VERSION 4
 int32_t stepc_runtime_api_version(void);
 
 typedef struct stepc_error stepc_error;
@@ -32,8 +32,11 @@ void stepc_artifact_destroy(stepc_artifact* artifact);
 /* A JSON object that lives as long as the artifact:
  *   "target":  "cpu", or a CUDA architecture such as "sm_90"
  *   "stages":  their number; if it is over 1, a rank's is its position along the axis "stage"
- *   "states":  [{"name", "type", "shape", "kind", "written", "initialized", "stages", "sharded"},
- * ...] "inputs", "results":  [{"name", "type", "shape"}, ...] "mesh":    [{"name", "size"}, ...]
+ *   "states":  a list of {"name", "type", "shape", "kind", "written", "initialized", "stages",
+ *              "sharded"}; a kind is "parameter", "buffer", "optimizer" or "setting"
+ *   "inputs":  a list of {"name", "type", "shape"}
+ *   "results": likewise
+ *   "mesh":    a list of {"name", "size"}; ranks are numbered in row-major order over these axes
  *   "report":  what `stepc report --json` prints
  * A type is one of f32, f64, f16, bf16, i1, i8, i16, i32, i64, ui8, ui16, ui32, ui64,
  * f8E4M3FN and f8E5M2.
@@ -56,6 +59,25 @@ typedef enum {
   STEPC_F8E4M3FN,
   STEPC_F8E5M2,
 } stepc_element_type;
+
+typedef enum { STEPC_STATE, STEPC_INPUT, STEPC_RESULT } stepc_tensor_role;
+
+/* A tensor of the description, for callers that read no JSON. It lives as long as the artifact. */
+typedef struct {
+  size_t struct_size;
+  const char* name;
+  int32_t type; /* A stepc_element_type. */
+  int32_t is_unsigned;
+  const int64_t* shape;
+  size_t dimensions;
+  size_t bytes;           /* Of the whole. */
+  int32_t is_initialized; /* Whether it is a state that has a first value. */
+} stepc_tensor_info;
+
+/* `role` is a stepc_tensor_role. */
+size_t stepc_artifact_tensor_count(const stepc_artifact* artifact, int32_t role);
+stepc_error* stepc_artifact_tensor_info(const stepc_artifact* artifact, int32_t role, size_t index,
+                                        stepc_tensor_info* info);
 
 typedef enum { STEPC_SUM, STEPC_MAX, STEPC_MIN, STEPC_PRODUCT } stepc_reduction;
 
@@ -173,6 +195,9 @@ typedef struct {
  * Random values depend only on `seed` and the state's name. */
 stepc_error* stepc_artifact_initialize_state(const stepc_artifact* artifact, size_t index,
                                              uint64_t seed, stepc_buffer memory);
+
+/* What this rank holds of a state: all of it, a piece or nothing. */
+size_t stepc_executor_state_bytes(const stepc_executor* executor, size_t index);
 
 /* Names the memory of every state, in the artifact's order, for all later steps. One that this
  * rank's stage does not hold is {NULL, 0}, and a sharded one is this rank's piece.
