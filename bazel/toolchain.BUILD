@@ -6,6 +6,7 @@ exports_files([
     "flatc",
     "libdevice.10.bc",
     "mlir-tblgen",
+    "plugin_host.flags",
 ])
 
 # MLIR, LLVM and lld. The runtime may not depend on them.
