@@ -11,6 +11,15 @@ filegroup(
     ],
 )
 
+# What ./dev install needs.
+filegroup(
+    name = "installed",
+    srcs = [
+        ":products",
+        "//tools:stepc_mlir",
+    ],
+)
+
 genrule(
     name = "version_h",
     srcs = ["python/stepc/version.py"],

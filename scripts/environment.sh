@@ -96,15 +96,19 @@ END
     --bazelrc="$settings" "$@")
 }
 
+build() {
+  echo "dev: building" >&2
+  run_bazel build --show_result=0 --ui_event_filters=-info --show_progress_rate_limit=10 \
+    "$@" >&2 </dev/null || exit
+}
+
 # Asking Bazel whether anything is stale costs seconds and prints; comparing file times does neither.
 build_if_stale() {
   local sources stamp=$outputs/built-from
   sources=$(cd "$root" && find .bazelrc BUILD WORKSPACE bazel compiler dialects interpreter passes \
     runtime tools -type f -printf '%p %s %T@\n' | sort | sha256sum)
   [[ -x $outputs/bin/tools/stepc && $(cat "$stamp" 2>/dev/null) == "$sources" ]] && return
-  echo "dev: building" >&2
-  run_bazel build --show_result=0 --ui_event_filters=-info --show_progress_rate_limit=10 \
-    //:products >&2 </dev/null || exit
+  build //:products
   echo "$sources" >"$stamp"
 }
 
@@ -112,4 +116,32 @@ with_products() {
   set_up
   build_if_stale
   exec "$@"
+}
+
+# Leaves the caches, which all checkouts share.
+remove_outputs() {
+  run_bazel clean --expunge >/dev/null 2>&1 </dev/null || true
+  rm -rf "$outputs"
+}
+
+# Makes a prefix or a wheel, as $1 says, in the folder $2.
+distribute() {
+  mkdir -p -- "$2" && [[ -w $2 ]] || die "cannot write to '$2'"
+  # pip builds in a copy that it then deletes, and so would orphan a server and its outputs.
+  [[ -n ${STEPC_DEV_TRANSIENT:-} && ! -e $outputs ]] && trap remove_outputs EXIT
+  set_up_toolchain
+  local packaging
+  packaging=$(environment packaging) || exit
+  build //:installed
+  PATH=$packaging/bin:$STEPC_TOOLCHAIN/bin:$PATH PYTHONPATH=$root PYTHONHOME='' \
+    python -BPs -m distribution "$1" "$outputs/bin" "$2"
+}
+
+run_cmake() {
+  set_up_toolchain
+  local packaging
+  packaging=$(environment packaging) || exit
+  CC=${CC:-$STEPC_TOOLCHAIN/bin/clang} CXX=${CXX:-$STEPC_TOOLCHAIN/bin/clang++} \
+    CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$STEPC_TOOLCHAIN \
+    exec "$packaging/bin/cmake" "$@"
 }

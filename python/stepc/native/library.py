@@ -8,13 +8,16 @@ from typing import Any
 
 from stepc.errors import Error
 
-_API_VERSIONS = {"compiler": 1, "runtime": 3}
+# In a wheel, the package's folder also holds what `./dev install` installs.
+PREFIX = Path(__file__).parent.parent
+
+API_VERSIONS = {"compiler": 1, "runtime": 4}
 
 
 def find(part: str) -> Path:
     name = f"libstepc_{part}.so"
     folders = [Path(f) for f in os.environ.get("STEPC_LIBRARY_PATH", "").split(os.pathsep) if f]
-    folders.append(Path(__file__).parent.parent / "_lib")
+    folders.append(PREFIX / "lib")
     path = next((folder / name for folder in folders if (folder / name).exists()), None)
     if path is None:
         searched = ", ".join(map(str, folders))
@@ -27,11 +30,14 @@ def load(part: str, functions: Mapping[str, Sequence[Any]]) -> ctypes.CDLL:
     path = find(part)
     try:
         library = ctypes.CDLL(str(path.absolute()), mode=ctypes.RTLD_LOCAL)
+        version = getattr(library, f"stepc_{part}_api_version")()
+        for function_name, (result, *parameters) in functions.items():
+            function = getattr(library, function_name)
+            function.restype, function.argtypes = result, parameters
     except OSError as error:
         raise Error(f"cannot load {path.name}: {error}") from None
-    if getattr(library, f"stepc_{part}_api_version")() < _API_VERSIONS[part]:
+    except AttributeError as error:
+        raise Error(f"{path} is older than this package: {error}") from None
+    if version < API_VERSIONS[part]:
         raise Error(f"{path} is older than this package")
-    for function_name, (result, *parameters) in functions.items():
-        function = getattr(library, function_name)
-        function.restype, function.argtypes = result, parameters
     return library
