@@ -49,7 +49,7 @@ def test_the_run_says_that_it_is_simulated_and_ends_cleanly(outcome):
 
 
 def test_the_runtime_finds_its_libraries_in_the_bundle(bundle):
-    command = ["ldd", bundle / "stepc/_lib/libstepc_runtime.so"]
+    command = ["ldd", bundle / "stepc/lib/libstepc_runtime.so"]
     listing = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     assert "libabsl" in listing and "not found" not in listing
     assert os.environ["STEPC_TOOLCHAIN"] not in listing
