@@ -84,7 +84,7 @@ def make(folder: Path, target: str, timed: bool = True) -> None:
         )
     for name in (SCRIPT, "models.py"):
         shutil.copy(HERE / name, folder)
-    _copy_runtime(folder / "stepc" / "_lib")
+    _copy_runtime(folder / "stepc" / "lib")
 
 
 def _is_replaceable(folder: Path) -> bool:

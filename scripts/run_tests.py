@@ -76,6 +76,7 @@ def main() -> int:
             "linters": linters,
             "bazel": run_bazel(Path(scratch)),
             "pytest": run_pytest(Path(scratch), "python", [sys.executable]),
+            "install": run_pytest(Path(scratch), "install", [sys.executable]),
         }
         for framework in ("jax", "paddle"):
             python = ["./dev", "exec", "--with", framework, "python"]
