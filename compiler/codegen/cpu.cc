@@ -1,7 +1,6 @@
 #include "compiler/codegen/cpu.h"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "compiler/codegen/cpu/emitters.h"
@@ -12,7 +11,6 @@
 #include "compiler/codegen/lowering.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/X86TargetParser.h"
@@ -29,16 +27,6 @@ constexpr llvm::StringRef kFeatures[] = {"sse3", "ssse3",   "sse4.1",   "sse4.2"
 /// descriptor for each. Neither depends on the number of threads, and so the code does not.
 constexpr size_t kKernelsPerObject = 6;
 constexpr size_t kMostObjects = 64;
-
-void initializeBackEnd() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-  });
-}
 
 bool isKnown(llvm::StringRef processor) {
   return llvm::X86::parseArchX86(processor, /*Only64Bit=*/true) != llvm::X86::CK_None;
@@ -132,7 +120,6 @@ llvm::FailureOr<CpuCode> generateCpuCode(mlir::ModuleOp module, const CpuTarget&
   CpuCode code{"", std::vector<CpuKernel>(count), std::move(described.kernelOf)};
   if (count == 0) return code;
 
-  initializeBackEnd();
   mlir::DialectRegistry registry;
   registerEmittedDialects(registry);
   loadDialects(*module.getContext(), registry);

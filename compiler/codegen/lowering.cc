@@ -1,5 +1,6 @@
 #include "compiler/codegen/lowering.h"
 
+#include <mutex>
 #include <utility>
 
 #include "compiler/codegen/builder.h"
@@ -9,6 +10,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -64,6 +66,18 @@ void replaceByCalls(mlir::Operation* op, mlir::SymbolTable& symbols, const llvm:
   }
   result.replaceAllUsesWith(builder.fromLanes(lanes));
   op->erase();
+}
+
+/// Both at once, since LLVM's registry has no lock and lld also fills it.
+void initializeBackEnds() {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
 }
 
 }  // namespace
@@ -135,6 +149,8 @@ std::unique_ptr<llvm::Module> lowerToLlvm(mlir::Operation* module,
 std::unique_ptr<llvm::TargetMachine> createMachine(llvm::StringRef triple,
                                                    llvm::StringRef processor,
                                                    llvm::StringRef features) {
+  static std::once_flag once;
+  std::call_once(once, initializeBackEnds);
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(llvm::Triple(triple), error);
   llvm::TargetOptions options;

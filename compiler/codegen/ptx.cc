@@ -1,7 +1,6 @@
 #include "compiler/codegen/ptx.h"
 
 #include <limits>
-#include <mutex>
 
 #include "compiler/codegen/gpu/expand.h"
 #include "compiler/codegen/gpu/functions.h"
@@ -9,7 +8,6 @@
 #include "compiler/codegen/lowering.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace stepc::codegen {
@@ -24,16 +22,6 @@ struct Architecture {
 constexpr Architecture kArchitectures[] = {{80, 70}, {86, 71},  {89, 78},
                                            {90, 78}, {100, 86}, {120, 87}};
 constexpr Architecture kFirstWithFp8 = {89, 81};
-
-void initializeBackEnd() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-  });
-}
 
 mlir::Operation* findUseOfFp8(mlir::ModuleOp module) {
   mlir::Operation* found = nullptr;
@@ -98,7 +86,6 @@ llvm::FailureOr<PtxCode> generatePtx(mlir::ModuleOp module, int64_t sm) {
   callMathLibrary(*functions, gpu::kLibdevicePrefix);
   removeRedundantOps(*functions);
 
-  initializeBackEnd();
   auto machine = createMachine("nvptx64-nvidia-cuda", "sm_" + std::to_string(sm),
                                "+ptx" + std::to_string(*version));
   llvm::LLVMContext context;
