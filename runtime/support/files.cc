@@ -6,13 +6,16 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <system_error>
+#include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 
 namespace stepc {
@@ -21,6 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMaxLinks = 40;
+/// No program and no artifact can be larger.
+constexpr size_t kMaxBytesRead = size_t{1} << 31;
 
 absl::Status lastError(std::string_view action, std::string_view path) {
   int number = errno;
@@ -46,18 +51,29 @@ std::optional<fs::path> replaceableName(fs::path path) {
   return std::nullopt;
 }
 
+/// A file that gets its name only when it is whole leaves nothing behind after a kill. Not every
+/// system can make one.
+enum class Naming { kWhenWhole, kAtOnce };
+
 /// A new file beside `target`, removed again unless it takes the target's place.
 class Replacement {
  public:
-  explicit Replacement(fs::path target) : target_(std::move(target)) {
-    static std::atomic<int> counter = 0;
-    do {
-      path_ = target_.parent_path() / absl::StrCat(".stepc-", getpid(), "-", counter++, ".part");
-      file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    } while (!file_ && errno == EEXIST);
+  Replacement(fs::path target, Naming naming)
+      : target_(std::move(target)), folder_(target_.parent_path() / ".") {
+    // Renaming would not mind that the file is read-only.
+    if (access(target_.c_str(), W_OK) != 0 && errno != ENOENT) return;
+    auto create = [&](const char* name, int flags) {
+      file_ = FileDescriptor(open(name, O_WRONLY | O_CLOEXEC | flags, 0666));
+      return static_cast<bool>(file_);
+    };
+    if (naming == Naming::kWhenWhole) {
+      create(folder_.c_str(), O_TMPFILE);
+    } else {
+      takeName([&](const char* name) { return create(name, O_CREAT | O_EXCL); });
+    }
   }
   ~Replacement() {
-    if (file_ && !committed_) unlink(path_.c_str());
+    if (!name_.empty()) unlink(name_.c_str());
   }
 
   const FileDescriptor& file() const { return file_; }
@@ -65,15 +81,31 @@ class Replacement {
   bool commit() {
     struct stat old{};
     if (stat(target_.c_str(), &old) == 0) fchmod(file_.get(), old.st_mode & ACCESSPERMS);
-    committed_ = fsync(file_.get()) == 0 && rename(path_.c_str(), target_.c_str()) == 0;
-    return committed_;
+    auto link = [&](const char* name) {
+      std::string self = absl::StrCat("/proc/self/fd/", file_.get());
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (fsync(file_.get()) != 0 || (name_.empty() && !takeName(link))) return false;
+    if (rename(name_.c_str(), target_.c_str()) != 0) return false;
+    name_.clear();
+    return true;
   }
 
  private:
+  /// Tries names until `create` finds one free.
+  bool takeName(absl::FunctionRef<bool(const char*)> create) {
+    static std::atomic<int> counter = 0;
+    do {
+      fs::path name = folder_ / absl::StrCat(".stepc-", getpid(), "-", counter++, ".part");
+      if (create(name.c_str())) name_ = name;
+    } while (name_.empty() && errno == EEXIST);
+    return !name_.empty();
+  }
+
   fs::path target_;
-  fs::path path_;
+  fs::path folder_;
+  fs::path name_;
   FileDescriptor file_;
-  bool committed_ = false;
 };
 
 bool writePieces(const FileDescriptor& file, std::span<const std::string_view> pieces) {
@@ -100,16 +132,24 @@ bool FileDescriptor::writeAll(std::string_view bytes) const {
 }
 
 absl::StatusOr<std::string> readFile(std::string_view path) {
-  FileDescriptor file(open(std::string(path).c_str(), O_RDONLY | O_CLOEXEC));
+  // Standard input may be a socket, which cannot be opened by name.
+  FileDescriptor file(path == "/dev/stdin" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                           : open(std::string(path).c_str(), O_RDONLY | O_CLOEXEC));
   struct stat info{};
   if (!file || fstat(file.get(), &info) != 0) return lastError("read", path);
+  auto tooLarge = [&] {
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot read '", path, "': it is larger than 2 GiB"));
+  };
+  if (std::cmp_greater(info.st_size, kMaxBytesRead)) return tooLarge();
   // A pipe has no size, so the size is only a first guess.
   std::string bytes(info.st_size + BUFSIZ, '\0');
   size_t filled = 0;
   while (ssize_t count = read(file.get(), bytes.data() + filled, bytes.size() - filled)) {
     if (count < 0 && errno != EINTR) return lastError("read", path);
     if (count > 0) filled += count;
-    if (filled == bytes.size()) bytes.resize(2 * filled);
+    if (filled > kMaxBytesRead) return tooLarge();
+    if (filled == bytes.size()) bytes.resize(std::min(2 * filled, kMaxBytesRead + 1));
   }
   bytes.resize(filled);
   return bytes;
@@ -121,9 +161,12 @@ absl::Status writeFileAtomically(std::string_view path, std::string_view bytes) 
 
 absl::Status writeFileAtomically(std::string_view path, std::span<const std::string_view> pieces) {
   if (std::optional<fs::path> target = replaceableName(path)) {
-    Replacement replacement(*target);
-    if (writePieces(replacement.file(), pieces) && replacement.commit()) return absl::OkStatus();
-    return lastError("write", path);
+    auto replace = [&](Naming naming) {
+      Replacement replacement(*target, naming);
+      bool replaced = writePieces(replacement.file(), pieces) && replacement.commit();
+      return replaced ? absl::OkStatus() : lastError("write", path);
+    };
+    return replace(Naming::kWhenWhole).ok() ? absl::OkStatus() : replace(Naming::kAtOnce);
   }
   FileDescriptor file(open(std::string(path).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   return writePieces(file, pieces) ? absl::OkStatus() : lastError("write", path);
@@ -131,7 +174,7 @@ absl::Status writeFileAtomically(std::string_view path, std::span<const std::str
 
 absl::Status checkWritable(std::string_view path) {
   if (std::optional<fs::path> target = replaceableName(path)) {
-    Replacement trial(*target);
+    Replacement trial(*target, Naming::kAtOnce);
     return trial.file() ? absl::OkStatus() : lastError("write", path);
   }
   std::error_code ignored;
