@@ -4,6 +4,7 @@ mlir_cc_library(
     name = "cost",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    implementation_deps = ["//dialects/text"],
     visibility = [
         "//compiler:__subpackages__",
         "//passes:__subpackages__",

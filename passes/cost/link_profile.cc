@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dialects/text/screening.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -29,11 +31,13 @@ static bool fromJSON(const json::Value& value, LinkProfile& profile, json::Path 
 namespace {
 
 constexpr int64_t kMiB = 1 << 20;
+constexpr uint64_t kMaxProfileBytes = kMiB;
 
 bool isPositive(double value) { return std::isfinite(value) && value > 0; }
 
 llvm::Expected<LinkProfile> parse(llvm::StringRef text) {
   text.consume_front("\xEF\xBB\xBF");
+  if (llvm::Error error = screenText(text)) return error;
   llvm::Expected<LinkProfile> profile = json::parse<LinkProfile>(text, "profile");
   if (!profile) return profile;
   if (profile->ranks < 2 || profile->samples.size() < 2 || !isPositive(profile->flopsPerSecond) ||
@@ -83,6 +87,10 @@ llvm::Expected<LinkProfile> LinkProfile::load(llvm::StringRef source) {
     names.push_back(shipped.name);
   }
   if (source.starts_with("{")) return parse(source);
+  if (uint64_t bytes = 0; !llvm::sys::fs::file_size(source, bytes) && bytes > kMaxProfileBytes) {
+    return llvm::createStringError(
+        llvm::formatv("'{0}' is not a link profile: it is larger than 1 MiB", source));
+  }
   auto file = llvm::MemoryBuffer::getFile(source);
   if (!file) {
     return llvm::createStringError(

@@ -1,15 +1,23 @@
 cc_library(
-    name = "api",
-    srcs = [
-        "description.cc",
-        "description.h",
-        "runtime.cc",
+    name = "description",
+    srcs = ["description.cc"],
+    hdrs = ["description.h"],
+    visibility = ["//tests/fuzz:__pkg__"],
+    deps = [
+        "//runtime/artifact",
+        "@toolchain//:absl",
     ],
+)
+
+cc_library(
+    name = "api",
+    srcs = ["runtime.cc"],
     visibility = [
         "//runtime:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [
+        ":description",
         "//runtime:header",
         "//runtime/artifact",
         "//runtime/collectives",

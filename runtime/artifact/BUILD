@@ -10,6 +10,7 @@ cc_library(
     name = "artifact",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]) + ["artifact_generated.h"],
+    implementation_deps = ["//runtime/json"],
     visibility = [
         "//compiler:__subpackages__",
         "//runtime:__subpackages__",

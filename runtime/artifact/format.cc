@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstring>
-#include <limits>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -45,7 +44,7 @@ absl::StatusOr<std::string_view> payloadOf(std::string_view bytes) {
   std::memcpy(&header, bytes.data(), sizeof header);
   if (header.version == 0 || header.version > kFormatVersion) {
     return failedPrecondition("the artifact has format version ", header.version,
-                              ", and this stepc reads versions 1 to ", kFormatVersion);
+                              ", and this stepc reads up to version ", kFormatVersion);
   }
   std::string_view payload = bytes.substr(sizeof header);
   if (payload.size() != header.payloadBytes) {
@@ -75,7 +74,8 @@ absl::StatusOr<std::unique_ptr<ArtifactT>> parse(std::string_view bytes) {
   // FlatBuffers reads in place, and the caller's bytes may have any alignment.
   std::vector<uint8_t> aligned(payload.begin(), payload.end());
   flatbuffers::Verifier::Options options;
-  options.max_tables = std::numeric_limits<flatbuffers::uoffset_t>::max();
+  // As many as fit. More would have to be shared, and unpacking copies each for every user.
+  options.max_tables = payload.size() / sizeof(flatbuffers::soffset_t);
   flatbuffers::Verifier verifier(aligned.data(), aligned.size(), options);
   if (!VerifyArtifactBuffer(verifier)) return damaged("malformed");
   std::unique_ptr<ArtifactT> artifact = UnPackArtifact(aligned.data());

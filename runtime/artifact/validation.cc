@@ -17,6 +17,7 @@
 #include "runtime/artifact/rehearsal.h"
 #include "runtime/artifact/stage.h"
 #include "runtime/artifact/tensors.h"
+#include "runtime/json/nesting.h"
 #include "runtime/support/status.h"
 
 namespace stepc::artifact {
@@ -25,7 +26,10 @@ namespace {
 /// Holds any product of two of the file's numbers.
 using Wide = __int128;
 
-constexpr int64_t kMaxRanks = 1 << 24;
+/// The compiler's own limits.
+constexpr size_t kMaxDimensions = 16;
+constexpr int64_t kMaxElements = int64_t{1} << 40;
+constexpr int64_t kMaxRanks = 1 << 20;
 constexpr int kMaxCompletions = 1 << 20;
 
 /// CUDA's limits, which are the same on every architecture.
@@ -48,9 +52,19 @@ absl::Status checkLocation(int location, const ArtifactT& artifact) {
   return checkIndex(location, artifact.locations.size(), "location");
 }
 
+/// An extent of 0 counts as 1, so that the other extents of an empty tensor are bounded too.
+bool isWithinLimits(const std::vector<int64_t>& shape) {
+  Wide elements = 1;
+  for (int64_t extent : shape) {
+    elements *= std::max<int64_t>(extent, 1);
+    if (extent < 0 || elements > kMaxElements) return false;
+  }
+  return shape.size() <= kMaxDimensions;
+}
+
 absl::Status checkTensor(const TensorT& tensor) {
   STEPC_RETURN_IF_ERROR(checkEnum(tensor.type, "element type"));
-  if (checkedBytes(elementBytes(tensor.type), tensor.shape)) return absl::OkStatus();
+  if (isWithinLimits(tensor.shape)) return absl::OkStatus();
   return invalidArgument("'", tensor.name, "' has the impossible type ",
                          typeAndShape(tensor.type, tensor.shape));
 }
@@ -107,7 +121,7 @@ absl::Status checkTables(const ArtifactT& artifact) {
   if (artifact.completions < 0 || artifact.completions > kMaxCompletions) {
     return invalidArgument("there cannot be ", artifact.completions, " completions");
   }
-  return absl::OkStatus();
+  return withContext(checkJsonNesting(artifact.report), "its report");
 }
 
 absl::Status checkStages(const ArtifactT& artifact) {

@@ -123,6 +123,21 @@ TEST(Validation, TablesAreSound) {
       failsWith("initializer of 'w'"));
 }
 
+TEST(Validation, LimitsAreTheCompilers) {
+  using Shape = std::vector<int64_t>;
+  EXPECT_OK(verdict([](auto& step) { step.input("y", Shape(16, 1)); }));
+  EXPECT_THAT(verdict([](auto& step) { step.input("y", Shape(17, 1)); }), failsWith("impossible"));
+  EXPECT_OK(verdict([](auto& step) { step.input("y", {1 << 20, 1 << 20}); }));
+  EXPECT_THAT(verdict([](auto& step) { step.input("y", {0, (int64_t{1} << 40) + 1}); }),
+              failsWith("impossible"));
+  EXPECT_OK(verdict([](auto& step) { step.axis("model", 1 << 19); }));
+  EXPECT_THAT(verdict([](auto& step) { step.axis("model", (1 << 19) + 1); }),
+              failsWith("'model' has size"));
+  EXPECT_OK(verdict([](auto& step) { step->report = std::string(64, '['); }));
+  EXPECT_THAT(verdict([](auto& step) { step->report = std::string(65, '['); }),
+              failsWith("its report: brackets are nested more than 64 deep"));
+}
+
 TEST(Validation, EachCollectiveHasOneWait) {
   EXPECT_THAT(verdict([](auto& step) { step.wait(); }), failsWith("no collective holds"));
   EXPECT_THAT(verdict([](auto& step) { step.allreduce(arena(), 1); }), failsWith("never waited"));

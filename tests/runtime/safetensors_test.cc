@@ -37,12 +37,11 @@ TEST(Safetensors, WritesAlignedTensorsWithNoGaps) {
   std::string path = freshDirectory() + "/file";
   ASSERT_OK(
       run::writeSafetensors(path, {{"a", {"I8", {3}, "abc"}}, {"b", {"I64", {}, "12345678"}}}));
-  EXPECT_EQ(
-      readFile(path).value(),
-      fileOf(
-          R"({"__metadata__":{"format":"pt"},"a":{"data_offsets":[8,11],"dtype":"I8","shape":[3]},)"
-          R"("b":{"data_offsets":[0,8],"dtype":"I64","shape":[]}}       )",
-          "12345678abc"));
+  EXPECT_EQ(readFile(path).value(),
+            fileOf(R"({"__metadata__":{"format":"pt","stepc_format":"1"},)"
+                   R"("a":{"data_offsets":[8,11],"dtype":"I8","shape":[3]},)"
+                   R"("b":{"data_offsets":[0,8],"dtype":"I64","shape":[]}}    )",
+                   "12345678abc"));
 }
 
 TEST(Safetensors, RefusesEveryTruncation) {

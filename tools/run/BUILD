@@ -1,12 +1,32 @@
 cc_library(
+    name = "safetensors",
+    srcs = ["safetensors.cc"],
+    hdrs = ["safetensors.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//runtime/artifact",
+        "//runtime/json",
+        "//runtime/support",
+        "@toolchain//:absl",
+    ],
+)
+
+cc_library(
     name = "training",
     srcs = glob(
         ["*.cc"],
-        exclude = ["main.cc"],
+        exclude = [
+            "main.cc",
+            "safetensors.cc",
+        ],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["safetensors.h"],
+    ),
     visibility = ["//tests:__subpackages__"],
     deps = [
+        ":safetensors",
         "//runtime/artifact",
         "//runtime/collectives",
         "//runtime/collectives:mpi",

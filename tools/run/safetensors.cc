@@ -12,10 +12,12 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "nlohmann/json.hpp"
 #include "runtime/artifact/tensors.h"
+#include "runtime/json/nesting.h"
 #include "runtime/support/files.h"
 #include "runtime/support/status.h"
 
@@ -28,6 +30,11 @@ using Json = nlohmann::json;
 using HeaderSize = uint64_t;
 /// The format's own limit.
 constexpr HeaderSize kMaxHeaderBytes = 100'000'000;
+
+/// Of the names and meanings of the tensors in a saved state. Files from elsewhere state none.
+constexpr int kFormatVersion = 1;
+constexpr char kVersionKey[] = "stepc_format";
+constexpr char kMetadataKey[] = "__metadata__";
 
 struct Dtype {
   std::string_view name;
@@ -80,6 +87,36 @@ absl::StatusOr<StoredTensor> readTensor(const Json& entry, std::string_view data
   return tensor;
 }
 
+absl::Status checkVersion(const Json& metadata) {
+  auto stated = metadata.find(kVersionKey);
+  if (stated == metadata.end()) return absl::OkStatus();
+  std::string text = stated->is_string() ? stated->get<std::string>() : stated->dump();
+  int version = 0;
+  if (absl::SimpleAtoi(text, &version) && version <= kFormatVersion) return absl::OkStatus();
+  return failedPrecondition("it has format version ", text, ", and this stepc reads up to version ",
+                            kFormatVersion);
+}
+
+/// Leaves the tensors' data in `bytes`.
+absl::StatusOr<Json> consumeHeader(std::string_view& bytes) {
+  HeaderSize size = 0;
+  if (bytes.size() < sizeof size) return invalidArgument("too short for a safetensors file");
+  std::memcpy(&size, bytes.data(), sizeof size);
+  bytes.remove_prefix(sizeof size);
+  if (size > bytes.size()) return invalidArgument("not a safetensors file, or a truncated one");
+  if (size > kMaxHeaderBytes) return invalidArgument("its header is larger than 100 MB");
+  std::string_view text = bytes.substr(0, size);
+  bytes.remove_prefix(size);
+  STEPC_RETURN_IF_ERROR(withContext(checkJsonNesting(text), "its header"));
+  Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!header.is_object()) return invalidArgument("not a safetensors file: it has no JSON header");
+  if (auto metadata = header.find(kMetadataKey); metadata != header.end()) {
+    STEPC_RETURN_IF_ERROR(checkVersion(*metadata));
+    header.erase(metadata);
+  }
+  return header;
+}
+
 }  // namespace
 
 std::string_view dtypeOf(const artifact::TensorT& tensor) {
@@ -97,20 +134,10 @@ std::string StoredTensor::typeAndShape() const {
 }
 
 absl::StatusOr<StoredTensors> parseSafetensors(std::string_view bytes) {
-  HeaderSize headerSize = 0;
-  if (bytes.size() < sizeof headerSize) return invalidArgument("too short for a safetensors file");
-  std::memcpy(&headerSize, bytes.data(), sizeof headerSize);
-  bytes.remove_prefix(sizeof headerSize);
-  if (headerSize > std::min<HeaderSize>(bytes.size(), kMaxHeaderBytes)) {
-    return invalidArgument("not a safetensors file, or a truncated one");
-  }
-  Json header = Json::parse(bytes.substr(0, headerSize), nullptr, /*allow_exceptions=*/false);
-  if (!header.is_object()) return invalidArgument("not a safetensors file: it has no JSON header");
-
+  STEPC_ASSIGN_OR_RETURN(Json header, consumeHeader(bytes));
   StoredTensors tensors;
   for (const auto& [name, entry] : header.items()) {
-    if (name == "__metadata__") continue;
-    absl::StatusOr<StoredTensor> tensor = readTensor(entry, bytes.substr(headerSize));
+    absl::StatusOr<StoredTensor> tensor = readTensor(entry, bytes);
     if (!tensor.ok()) return withContext(tensor.status(), "tensor '", name, "'");
     tensors.emplace(name, *std::move(tensor));
   }
@@ -125,7 +152,7 @@ absl::Status writeSafetensors(std::string_view path, const StoredTensors& tensor
                            [](const auto* entry) { return bytesOf(entry->second.dtype); });
 
   // Hugging Face's loader wants to be told the layout.
-  Json header = {{"__metadata__", {{"format", "pt"}}}};
+  Json header = {{kMetadataKey, {{"format", "pt"}, {kVersionKey, absl::StrCat(kFormatVersion)}}}};
   std::vector<std::string_view> pieces;
   size_t offset = 0;
   for (const auto* entry : order) {
