@@ -161,7 +161,10 @@ cc_binary(
         ),
         (
             "stepc_run",
-            [":stepc_run_fixture"],
+            [
+                ":allocations",
+                ":stepc_run_fixture",
+            ],
             [],
         ),
         (

@@ -7,8 +7,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "runtime/support/files.h"
+#include "tests/runtime/allocations.h"
 #include "tests/runtime/split_steps.h"
 #include "tests/runtime/stepc_run_fixture.h"
+#include "tools/run/train.h"
 
 namespace stepc::test {
 namespace {
@@ -148,6 +150,44 @@ TEST_F(StepcRun, AnInterruptOnOneRankStopsAllAndSaves) {
   std::string output = succeeds(signalWhileTraining("INT", "--save out"));
   EXPECT_THAT(output, HasSubstr(absl::StrCat("interrupted after ",
                                              static_cast<int>(read("out")[0]) - 100, " step")));
+}
+
+TEST_F(StepcRun, AHangUpOrASignalThatComesTwiceStillSaves) {
+  compile(summingStep(2, 2));
+  write("data", {{"x", stored({4}, {1, 0, 0, 0})}});
+  for (const char* signals : {"HUP", "TERM $(cat pid1); kill -TERM"}) {
+    succeeds("rm -f out log; " + signalWhileTraining(signals, "--save out"));
+    EXPECT_GT(read("out")[0], 100) << signals;
+  }
+}
+
+TEST_F(StepcRun, AnOutputMayGoToAPipe) {
+  succeeds("$train --save - | cat >piped; $train --save out; cmp piped out");
+}
+
+TEST_F(StepcRun, KeepsTheStateWhenTheResultsCannotBeWritten) {
+  expectError("$train --save out --results /dev/full", "No space left");
+  EXPECT_FALSE(exists("out"));
+  EXPECT_THAT(read("out.before-fault"), ElementsAre(121, 242));
+}
+
+TEST_F(StepcRun, TenThousandStepsAllocateAndOpenNoMoreThanTen) {
+  run::Options options;
+  options.artifact = directory_ + "/step";
+  options.states = {directory_ + "/state"};
+  options.data = directory_ + "/data";
+  options.quiet = true;
+  auto allocationsIn = [&](int64_t steps) {
+    options.steps = steps;
+    int64_t before = allocationCount();
+    EXPECT_OK(run::train(options));
+    return allocationCount() - before;
+  };
+  auto openFiles = [] { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); };
+  allocationsIn(1);
+  int64_t few = allocationsIn(10), files = openFiles();
+  EXPECT_LE(allocationsIn(10'000), few);
+  EXPECT_LE(openFiles(), files + 1);
 }
 
 TEST_F(StepcRun, AStalledRankIsAnErrorThatNamesAnAllreduce) {

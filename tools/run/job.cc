@@ -1,9 +1,13 @@
 #include "tools/run/job.h"
 
 #include <signal.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include <atomic>
+#include <cerrno>
+#include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -17,6 +21,25 @@ namespace {
 using namespace std::chrono_literals;
 
 std::atomic<bool> interrupted = false;
+
+/// `timeout` and some launchers deliver one signal twice, which must not cost the training.
+void onInterrupt(int number) {
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<Clock::time_point> first = Clock::time_point::max();
+  if (!interrupted.exchange(true)) {
+    first = Clock::now();
+    constexpr std::string_view kNote =
+        "\nstepc-run: stopping after this step; press Ctrl-C again to quit without saving\n";
+    int before = errno;
+    if (number == SIGINT && isatty(STDERR_FILENO)) {
+      std::ignore = write(STDERR_FILENO, kNote.data(), kNote.size());
+    }
+    errno = before;
+  } else if (number == SIGINT && Clock::now() - 1s >= first.load()) {
+    signal(SIGINT, SIG_DFL);
+    raise(SIGINT);
+  }
+}
 
 /// What a launcher says, so that a single rank need not load MPI to ask.
 int launchedRanks() {
@@ -64,9 +87,15 @@ absl::Status Job::settle(const absl::Status& own, Seconds timeout) {
 
 void Job::catchInterrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGHUP, nullptr, &action);
+  bool isUnderNohup = action.sa_handler == SIG_IGN;
+  action = {};
+  action.sa_handler = onInterrupt;
+  action.sa_flags = SA_RESTART;
   for (int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  if (!isUnderNohup) sigaction(SIGHUP, &action, nullptr);
+  // Ctrl-C also ends the `tee` that the progress goes to.
+  signal(SIGPIPE, SIG_IGN);
   lastVote_ = std::chrono::steady_clock::now();
 }
 

@@ -27,7 +27,8 @@ class Job {
   absl::Status settle(const absl::Status& own) { return settle(own, timeout_); }
   absl::Status settle(const absl::Status& own, Seconds timeout);
 
-  /// From now on, SIGINT and SIGTERM only ask for a stop. A second one ends the process.
+  /// From now on, SIGINT, SIGTERM and SIGHUP only ask for a stop, and a closed pipe is no reason to
+  /// end. SIGINT again, a second or more later, ends the process.
   void catchInterrupts();
   /// Collective, after each step. Turns true after the same step on every rank.
   absl::StatusOr<bool> shouldStop();

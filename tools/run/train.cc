@@ -1,5 +1,8 @@
 #include "tools/run/train.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -49,7 +52,18 @@ bool isSameFile(const std::string& a, const std::string& b) {
     fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
     return error ? fs::path(path) : resolved;
   };
-  return !a.empty() && !b.empty() && resolve(a) == resolve(b);
+  return !a.empty() && !b.empty() && a != "/dev/null" && resolve(a) == resolve(b);
+}
+
+/// An output may be "-". Whichever goes to standard output has that to itself.
+Options withStandardOutput(Options options) {
+  for (std::string* output : {&options.save, &options.results, &options.profile}) {
+    if (*output == "-") *output = "/dev/stdout";
+    struct stat named{}, standard{};
+    if (stat(output->c_str(), &named) != 0 || fstat(STDOUT_FILENO, &standard) != 0) continue;
+    if (named.st_dev == standard.st_dev && named.st_ino == standard.st_ino) options.quiet = true;
+  }
+  return options;
 }
 
 /// Only the state may be saved over a file that the run reads: the one that it came from.
@@ -92,7 +106,10 @@ class Training {
     // A fault is the same on every rank, so the first speaks for all. The others wait for it to
     // save, since the launcher would end the job if they left.
     if (!isFirstRank()) return job_.settle(absl::OkStatus(), kTimeToSave);
-    return job_.settle(status.ok() ? save() : rescueState(status), kTimeToSave);
+    if (status.ok()) status = writeResults();
+    // The state goes last, so that an error leaves its file as it was.
+    if (!status.ok()) return job_.settle(rescueState(status), kTimeToSave);
+    return job_.settle(options_.save.empty() ? status : saveState(options_.save), kTimeToSave);
   }
 
  private:
@@ -202,17 +219,14 @@ class Training {
     });
   }
 
-  absl::Status save() const {
+  absl::Status writeResults() const {
     if (profile_) {
       if (!options_.quiet) absl::PrintF("\n%s", toTable(*profile_));
       STEPC_RETURN_IF_ERROR(writeFileAtomically(options_.profile, toChromeTrace(*profile_)));
     }
-    // The state goes last, so that an error leaves its file as it was.
-    if (!options_.results.empty()) {
-      STEPC_RETURN_IF_ERROR(placedResults_.download());
-      STEPC_RETURN_IF_ERROR(writeSafetensors(options_.results, results_.stored()));
-    }
-    return options_.save.empty() ? absl::OkStatus() : saveState(options_.save);
+    if (options_.results.empty()) return absl::OkStatus();
+    STEPC_RETURN_IF_ERROR(placedResults_.download());
+    return writeSafetensors(options_.results, results_.stored());
   }
 
   absl::Status saveState(const std::string& path) const {
@@ -222,11 +236,11 @@ class Training {
     return writeSafetensors(path, whole);
   }
 
-  /// A fault leaves the state of the step before. That is kept, but not under the name that stands
-  /// for a finished run.
+  /// After a fault, or a failure to write the results, the last good step's state is kept, but not
+  /// under the name that stands for a finished run.
   absl::Status rescueState(const absl::Status& fault) const {
     std::error_code ignored;
-    bool special = fs::is_other(options_.save, ignored);
+    bool special = options_.save == "/dev/stdout" || fs::is_other(options_.save, ignored);
     if (options_.save.empty() || special || stepsDone_ == 0) return fault;
     std::string path = options_.save + ".before-fault";
     if (!saveState(path).ok()) return fault;
@@ -261,7 +275,7 @@ absl::Status train(const Options& options) {
   STEPC_ASSIGN_OR_RETURN(Seconds timeout, collectiveTimeout(options.timeoutSeconds));
   STEPC_ASSIGN_OR_RETURN(Artifact artifact, loadArtifact(options.artifact));
   STEPC_ASSIGN_OR_RETURN(Job job, Job::join(artifact::worldSize(*artifact), timeout));
-  return Training(options, artifact, job).run();
+  return Training(withStandardOutput(options), artifact, job).run();
 }
 
 }  // namespace stepc::run
