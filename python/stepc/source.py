@@ -4,7 +4,7 @@ import functools
 import itertools
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
@@ -24,9 +24,19 @@ class Location(NamedTuple):
 _UNKNOWN = Location("<unknown>", 0)
 
 
+def is_framework(module_globals: Mapping[str, Any]) -> bool:
+    module = module_globals.get("__name__") or ""
+    return module.partition(".")[0] in _FRAMEWORKS or module.startswith("namedtuple_")
+
+
+def is_installed(module_globals: Mapping[str, Any]) -> bool:
+    """Whether a module is a framework's or any other library's."""
+    file = module_globals.get("__file__") or ""
+    return is_framework(module_globals) or "/site-packages/" in file or "/dist-packages/" in file
+
+
 def is_users(frame: FrameType) -> bool:
-    module = frame.f_globals.get("__name__") or ""
-    return module.partition(".")[0] not in _FRAMEWORKS and not module.startswith("namedtuple_")
+    return not is_framework(frame.f_globals)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -69,9 +79,8 @@ def first_line_that(has_happened: Callable[[], bool], run: Callable[[], object])
             return None
         if has_happened():
             found = last
-        current = frame.f_back if event == "return" else frame
-        if current and is_users(current):
-            last = Location(current.f_code.co_filename, current.f_lineno)
+        here = Location(frame.f_code.co_filename, frame.f_lineno)
+        last = user_location(frame.f_back) if event == "return" else here
         return watch
 
     previous = sys.gettrace()

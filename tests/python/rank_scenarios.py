@@ -19,6 +19,7 @@ from support import (
     assert_matches_eager,
     assert_same_bits,
     classifier_batch,
+    eager_step,
     refused,
 )
 
@@ -95,6 +96,36 @@ def wrapped_in_ddp():
     assert model.state_dict().keys() < step.state_dict().keys()
 
 
+def takes_turns_with_ddp():
+    def train(is_compiled):
+        torch.manual_seed(0)
+        model = torch.nn.parallel.DistributedDataParallel(Classifier())
+        optimizer = torch.optim.SGD(model.parameters(), 0.1, momentum=0.9)
+        steps = [eager_step(model, optimizer)] * 2
+        if is_compiled:
+            steps[0] = stepc.compile(model, optimizer, share(classifier_batch(0)))
+        for i in range(5):
+            steps[i % 2](*share(classifier_batch(i)))
+            with torch.no_grad():
+                model(*classifier_batch(i))
+        return model.state_dict()
+
+    torch.testing.assert_close(train(True), train(False))
+
+
+def different_learning_rates():
+    model, batch = Classifier(), classifier_batch(0)
+    optimizer = adamw(model)
+    step = stepc.compile(model, optimizer, batch)
+    for steps in (100, 1):  # They are compared at the first step, and at each hundredth after it.
+        optimizer.param_groups[0]["lr"] = 0.25 * (1 + dist.get_rank())
+        with refused(model, optimizer, "param_groups.0.lr is 0.5 on rank 1 but 0.25 on rank 0"):
+            step(*batch)
+        optimizer.param_groups[0]["lr"] = 0.001
+        for _ in range(steps):
+            step(*batch)
+
+
 def dropout_differs_between_ranks():
     model, tokens = Classifier(dropout=0.5), torch.zeros(8, dtype=torch.int64)
     step = stepc.compile(model, adamw(model), (tokens,), lambda m, t: ((y := m.logits(t)).sum(), y))
@@ -166,6 +197,8 @@ SCENARIOS = {
             short_batch,
             starts_from_rank_zero,
             wrapped_in_ddp,
+            takes_turns_with_ddp,
+            different_learning_rates,
             dropout_differs_between_ranks,
             fault_on_one_rank,
             different_programs,

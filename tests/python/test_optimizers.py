@@ -90,16 +90,28 @@ def test_follows_replaced_state(name):
     pair.train()
 
 
+SCHEDULERS = {
+    "one cycle": lambda o: lr_scheduler.OneCycleLR(o, 0.1, total_steps=12),
+    "cyclic": lambda o: lr_scheduler.CyclicLR(o, 0.01, 0.1, step_size_up=3),
+    "warm up from zero": lambda o: lr_scheduler.LambdaLR(o, lambda i: i / 4),
+    "in sequence": lambda o: lr_scheduler.SequentialLR(
+        o, [lr_scheduler.LinearLR(o), lr_scheduler.CosineAnnealingLR(o, 4)], [2]
+    ),
+    "on a plateau": lambda o: lr_scheduler.ReduceLROnPlateau(o, patience=1),
+}
+
+
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["adamw", "sgd nesterov"])
+@pytest.mark.parametrize("name", ["adamw", "adamw tensor lr", "sgd nesterov"])
 def test_a_scheduler_needs_no_other_program(name, monkeypatch):
     pair = Pair(OPTIMIZERS[name])
-    schedulers = [lr_scheduler.OneCycleLR(o, 0.1, total_steps=12) for o in pair.optimizers]
     monkeypatch.setattr("stepc.torch.variants.write_program", None)
-    for _ in range(10):
-        pair.train(1)
-        for scheduler in schedulers:
-            scheduler.step()
+    for kind, make in SCHEDULERS.items():
+        schedulers = list(map(make, pair.optimizers))
+        for _ in range(5):
+            pair.train(1)
+            for scheduler in schedulers:
+                scheduler.step(*[1.0] * (kind == "on a plateau"))
 
 
 def test_freezing_and_unfreezing():
@@ -147,12 +159,21 @@ def test_clipping(limit):
 
 def test_refuses_other_optimizers():
     class Noisy(AdamW):
-        def step(self):  # here
-            super().step()
+        pass
+
+    def patched(parameters):
+        optimizer = AdamW(parameters)
+        optimizer.step = lambda: None  # here
+        return optimizer
 
     model = Classifier()
-    for kind, pattern in [(torch.optim.RMSprop, "not RMSprop"), (Noisy, marked_line(Noisy))]:
-        optimizer = kind(model.parameters())
+    for make, pattern in [
+        (torch.optim.RMSprop, "not RMSprop"),
+        (Noisy, "not Noisy; .* subclass"),
+        (patched, marked_line(patched)),
+        (lambda parameters: AdamW(parameters, differentiable=True), "differentiable"),
+    ]:
+        optimizer = make(model.parameters())
         with refused(model, optimizer, pattern):
             stepc.compile(model, optimizer, classifier_batch(0))
 

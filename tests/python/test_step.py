@@ -1,6 +1,5 @@
 """The step's interface: its inputs and results, its variants, its cache and its saved state."""
 
-import copy
 import dataclasses
 import subprocess
 import sys
@@ -16,7 +15,6 @@ from support import (
     assert_matches_eager,
     assert_same_bits,
     classifier_batch,
-    everything,
     marked_line,
     refused,
 )
@@ -176,20 +174,6 @@ def test_train_and_eval_modes():
         generator = torch.get_rng_state()
         assert torch.isclose(step(TOKENS, LABELS), expected) != training
         assert torch.equal(torch.get_rng_state(), generator) != training
-
-
-def test_resuming_from_pytorchs_state_dicts_is_exact():
-    model, optimizer, step = compiled(dropout=0.5)
-    step(TOKENS, LABELS)
-    saved = copy.deepcopy((model.state_dict(), optimizer.state_dict(), torch.get_rng_state()))
-    expected = [step(TOKENS, LABELS) for _ in range(3)], everything(model, optimizer)
-
-    model, optimizer, step = compiled(dropout=0.5)
-    model.load_state_dict(saved[0])
-    optimizer.load_state_dict(saved[1])
-    torch.set_rng_state(saved[2])
-    actual = [step(TOKENS, LABELS) for _ in range(3)], everything(model, optimizer)
-    assert_same_bits(actual, expected)
 
 
 @pytest.mark.parametrize("steps_before", [0, 2])

@@ -79,6 +79,15 @@ def numpy_constant(net, x):
     return (net(x) - torch.from_numpy(np.arange(4, dtype=np.float32))).square().mean()
 
 
+def copies_without_a_gradient(net, x):
+    y = net(x)
+    return (y * torch.autograd.Variable(y) * (y + 1).detach_() * y.detach().requires_grad_()).mean()
+
+
+def calls_with_other_weights(net, x):
+    return torch.func.functional_call(net, {"first.weight": net.second.weight * 2}, x).std()
+
+
 def harmless_attribute(net, x):
     net.rows = len(x)
     with torch.profiler.record_function("forward"):
@@ -94,6 +103,8 @@ def harmless_attribute(net, x):
         buffer_written_in_place,
         checkpointed,
         numpy_constant,
+        copies_without_a_gradient,
+        calls_with_other_weights,
         harmless_attribute,
     ],
 )
@@ -126,6 +137,13 @@ def tensor_hook(net, x):
     y = net(x)
     y.register_hook(lambda gradient: gradient * 2)  # here
     return y.sum()
+
+
+def saving_hook(net, x):
+    """saved for backward"""
+    with torch.autograd.graph.saved_tensors_hooks(lambda t: t.half(), lambda t: t.float()):
+        x = x * net.first.bias  # here
+    return net(x).sum()
 
 
 def inner_gradient(net, x):
@@ -251,6 +269,7 @@ def wrong_shapes(net, x):
         custom_function,
         reentrant_checkpoint,
         tensor_hook,
+        saving_hook,
         inner_gradient,
         masked_selection,
         item,

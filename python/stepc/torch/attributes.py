@@ -1,7 +1,6 @@
 """The Python attributes of a model's modules: where its tensors are, and what a call changed."""
 
-import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -12,12 +11,18 @@ PLAIN = (bool, int, float, str, type(None))
 
 
 class Slot(NamedTuple):
-    """An attribute, or an entry of a list or a dict that is one."""
+    """An attribute or a variable, or an entry of a list or a dict that is one."""
 
     name: str
     container: Any
     key: Any
     is_registered: bool = False
+    is_outside: bool = False
+    """Whether it is beyond the attributes of the model's modules, and their lists and dicts."""
+
+    @property
+    def place(self) -> tuple[int, Any]:
+        return id(self.container), self.key
 
     def get(self) -> Any:
         try:
@@ -32,18 +37,33 @@ class Change(NamedTuple):
     new: Any
 
 
+def items_of(container: dict[Any, Any] | list[Any] | tuple[Any, ...]) -> dict[Any, Any]:
+    return container if isinstance(container, dict) else dict(enumerate(container))
+
+
 class _Table(NamedTuple):
     prefix: str
     container: dict[Any, Any] | list[Any]
-    saved: dict[Any, Any] | list[Any]
+    saved: dict[Any, Any]
     is_registered: bool
+    is_outside: bool
 
     def slot(self, key: Any) -> Slot:
-        return Slot(f"{self.prefix}{key}", self.container, key, self.is_registered)
+        return Slot(f"{self.prefix}{key}", self.container, key, self.is_registered, self.is_outside)
 
+    def changes(self) -> Iterator[Change]:
+        now = items_of(self.container)
+        for key in self.saved | now:
+            old, new = self.saved.get(key, ABSENT), now.get(key, ABSENT)
+            if not is_same(old, new):
+                yield Change(self.slot(key), old, new)
 
-def _items(container: dict[Any, Any] | list[Any]) -> dict[Any, Any]:
-    return container if isinstance(container, dict) else dict(enumerate(container))
+    def restore(self) -> None:
+        if isinstance(self.container, list):
+            self.container[:] = self.saved.values()
+        else:
+            self.container.clear()
+            self.container.update(self.saved)
 
 
 def is_same(old: object, new: object) -> bool:
@@ -58,10 +78,15 @@ def is_same(old: object, new: object) -> bool:
 
 
 class Snapshot:
-    """Every module's attributes as they are now."""
+    """Every module's attributes as they are now, and any other slots and named containers."""
 
-    def __init__(self, model: nn.Module) -> None:
-        self._tables: list[_Table] = []
+    def __init__(
+        self,
+        model: nn.Module,
+        slots: Iterable[Slot] = (),
+        containers: Iterable[tuple[str, Any]] = (),
+    ) -> None:
+        self._tables: dict[int, _Table] = {}
         for path, module in model.named_modules():
             prefix = f"{path}." if path else ""
             for key, value in vars(module).items():
@@ -70,33 +95,41 @@ class Snapshot:
                 elif isinstance(value, dict | list):
                     self._add(f"{prefix}{key}.", value)
             self._add(prefix, vars(module))
+        for name, container in containers:
+            self._add(f"{name}.", container, is_outside=True)
+        self._slots = [(s, s.get()) for s in slots if id(s.container) not in self._tables]
 
-    def _add(self, prefix: str, container: Any, is_registered: bool = False) -> None:
-        saved = dict(container) if isinstance(container, dict) else copy.copy(container)
-        self._tables.append(_Table(prefix, container, saved, is_registered))
+    def _add(
+        self, prefix: str, container: Any, is_registered: bool = False, is_outside: bool = False
+    ) -> None:
+        table = _Table(prefix, container, dict(items_of(container)), is_registered, is_outside)
+        self._tables.setdefault(id(container), table)
 
     def tensors(self) -> Iterator[tuple[Slot, torch.Tensor]]:
         """Parameters and buffers come first, so that they keep PyTorch's names."""
-        for table in sorted(self._tables, key=lambda table: not table.is_registered):
-            for key, value in _items(table.saved).items():
+        for table in sorted(self._tables.values(), key=lambda table: not table.is_registered):
+            for key, value in table.saved.items():
                 if isinstance(value, torch.Tensor):
                     yield table.slot(key), value
+        yield from (pair for pair in self._slots if isinstance(pair[1], torch.Tensor))
+
+    def _filled_tables(self) -> Iterator[_Table]:
+        return (table for table in self._tables.values() if table.saved or table.container)
+
+    def _slot_changes(self) -> list[Change]:
+        changes = (Change(slot, old, slot.get()) for slot, old in self._slots)
+        return [change for change in changes if not is_same(change.old, change.new)]
 
     def changes(self) -> list[Change]:
-        changes = []
-        for table in self._tables:
-            if table.saved or table.container:
-                before, after = _items(table.saved), _items(table.container)
-                for key in before | after:
-                    old, new = before.get(key, ABSENT), after.get(key, ABSENT)
-                    if not is_same(old, new):
-                        changes.append(Change(table.slot(key), old, new))
-        return changes
+        in_tables = [change for table in self._filled_tables() for change in table.changes()]
+        return in_tables + self._slot_changes()
 
     def restore(self) -> None:
-        for _, container, saved, _ in self._tables:
-            if isinstance(container, list):
-                container[:] = saved
-            elif saved or container:
-                container.clear()
-                container.update(saved)
+        for table in self._filled_tables():
+            if any(table.changes()):
+                table.restore()
+        for slot, old, _ in self._slot_changes():
+            if old is ABSENT:
+                del slot.container[slot.key]
+            else:
+                slot.container[slot.key] = old

@@ -8,7 +8,7 @@ import torch
 
 from stepc.errors import Error
 from stepc.torch.devices import Device
-from stepc.torch.trees import TensorLeaf, tree_of
+from stepc.torch.trees import OtherLeaf, TensorLeaf, tree_of
 
 
 def as_arguments(example_inputs: object) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -40,8 +40,9 @@ class Batch:
         ]
         self._keywords = {name: tree_of(name, value) for name, value in kwargs.items()}
         trees = [*self._positional, *self._keywords.values()]
-        leaves = (leaf for tree in trees for leaf in tree.leaves())
+        leaves = [leaf for tree in trees for leaf in tree.leaves()]
         self.names = [leaf.name for leaf in leaves if isinstance(leaf, TensorLeaf)]
+        self.others = {leaf.name: leaf.example for leaf in leaves if isinstance(leaf, OtherLeaf)}
 
     def tensors(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[torch.Tensor]:
         if len(args) != len(self._positional) or kwargs.keys() != self._keywords.keys():

@@ -11,6 +11,7 @@ from torch._C._dynamo.guards import TensorGuards
 
 from stepc.errors import Error
 from stepc.native.runtime import Buffers
+from stepc.signals import Held
 from stepc.torch import host
 from stepc.torch.devices import Device
 from stepc.torch.dtypes import describe, is_aligned, objection_to
@@ -100,6 +101,8 @@ class Binding:
         self._seed = next((state for state in states if isinstance(state, Seed)), None)
         self._layout: _Layout | None = None
         self._without_values: list[State] = []
+        self._replacements: list[_Replacement] = []
+        self._copied: list[tuple[State, torch.Tensor, torch.Tensor]] = []
 
     def refresh(self) -> bool:
         """Follows replaced tensors. False if one of them needs another program."""
@@ -114,14 +117,15 @@ class Binding:
             s for s, tensor in held.items() if getattr(tensor, "is_meta", False)
         ]
         if not self._without_values:
-            with host.one_thread():
+            with Held():
                 self._bind(held | self._plan_replacements(found))
         return True
 
+    @host.on_one_thread
     def _plan_replacements(self, found: dict[State, Any]) -> dict[State, torch.Tensor]:
         """Gives the new tensors. Until a step succeeds, the optimizer keeps what it has."""
         unmade: list[OptimizerEntry] = []
-        self._replacements: list[_Replacement] = []
+        self._replacements = []
         for state, tensor in found.items():
             if not isinstance(state, OptimizerEntry):
                 continue
@@ -138,6 +142,7 @@ class Binding:
         self._replacements += map(_Replacement, unmade, map(found.get, unmade), new)
         return dict(zip(unmade, new, strict=True))
 
+    @host.on_one_thread
     def _bind(self, tensors: dict[State, torch.Tensor]) -> None:
         _refuse_overlaps(tensors)
         place = self._device.place
@@ -153,7 +158,7 @@ class Binding:
 
     def _point_at(self, tensors: dict[State, torch.Tensor]) -> None:
         self._memory: dict[State, torch.Tensor] = {}
-        self._copied: list[tuple[State, torch.Tensor, torch.Tensor]] = []
+        self._copied = []
         extents = dict.fromkeys(self._states, (0, 0))
         for state, tensor in tensors.items():
             # An alias holds on to the memory, so no other tensor can get its address.
@@ -172,47 +177,55 @@ class Binding:
         self._written = [t for s, t in tensors.items() if s.is_written and isinstance(s, Attribute)]
         self._layout = _Layout(self._states, self._optimizer)
 
+    @property
+    def has_copies(self) -> bool:
+        return bool(self._copied or self._replacements)
+
     def fill_copies(self) -> None:
         """Brings the memory that stands in for the user's tensors up to date."""
         for state in self._without_values:
             raise Error(f"'{state.name}' is on the meta device; {HOW_TO_LOAD}")
-        if self._copied or self._replacements:
-            with host.one_thread():
-                for entry, old, new in self._replacements:
-                    if old is not None and new is not None:
-                        entry.placement.copy_local_part(old, new)
-                for _, tensor, copy in self._copied:
-                    copy.copy_(self._device.fetch(tensor))
+        if self.has_copies:
+            self._copy_in()
 
-    @contextmanager
-    def stepping(self) -> Iterator[None]:
-        """Surrounds a step. All is set up before it, so Ctrl-C cannot part it from its state."""
+    @host.on_one_thread
+    def _copy_in(self) -> None:
+        for entry, old, new in self._replacements:
+            if old is not None and new is not None:
+                entry.placement.copy_local_part(old, new)
+        for _, tensor, copy in self._copied:
+            copy.copy_(self._device.fetch(tensor))
+
+    @host.on_one_thread
+    def _copy_out(self) -> None:
+        for state, tensor, copy in self._copied:
+            if state.is_written:
+                tensor.copy_(copy)
+
+    def generator_state(self) -> torch.Tensor | None:
+        """What `take_back` needs."""
+        return torch.get_rng_state() if self._seed else None
+
+    def begin_step(self) -> None:
         for setting in self._settings:
             setting.update()
         self.fill_copies()
-        take_back_seed = self._seed.draw() if self._seed else None
+        if self._seed:
+            self._seed.draw()
         for entry, _, new in self._replacements:
             entry.put(new)
-        failed = False
-        try:
-            yield
-        except Error:
-            failed = True
-            for entry, old, _ in self._replacements:
-                entry.put(old)
-            if take_back_seed:
-                take_back_seed()
-            raise
-        finally:
-            if not failed:
-                self._finish_step()
 
-    def _finish_step(self) -> None:
+    def take_back(self, generator_state: torch.Tensor | None) -> None:
+        """Undoes all or any part of `begin_step`."""
+        for entry, old, _ in self._replacements:
+            entry.put(old)
+        if generator_state is not None:
+            torch.set_rng_state(generator_state)
+
+    def finish_step(self) -> None:
+        """May be repeated, if it was interrupted."""
         if self._copied:
-            with host.one_thread():
-                for state, tensor, copy in self._copied:
-                    if state.is_written:
-                        tensor.copy_(copy)
+            self._copy_out()
         torch.autograd.graph.increment_version(self._written)
         self._optimizer._opt_called = True  # type: ignore[attr-defined] # Schedulers look for it.
         if self._replacements:

@@ -1,11 +1,10 @@
 """Captures one call of the loss function, and refuses what its ops alone do not say."""
 
-import random
-import sys
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import torch
 from torch import nn
@@ -14,14 +13,19 @@ from torch.nn.parallel import DistributedDataParallel
 
 from stepc.errors import Error, warn
 from stepc.ir import Shape
-from stepc.source import first_line_that, user_location
+from stepc.signals import Held
+from stepc.source import first_line_that, is_users, user_location
 from stepc.torch import gradients
-from stepc.torch.attributes import ABSENT, PLAIN, Change, Snapshot
+from stepc.torch.attributes import ABSENT, PLAIN, Change, Slot, Snapshot
 from stepc.torch.batch import Batch
 from stepc.torch.dtypes import describe
+from stepc.torch.generators import Generators, may_vary
 from stepc.torch.stage_marks import StageMarks
+from stepc.torch.surroundings import Surroundings, Watched
 from stepc.torch.tracing import Trace, Twins, trace
 from stepc.torch.trees import OtherLeaf, Tree, tree_of
+
+_LRU_CACHE = type(functools.cache(id))
 
 
 class Objective(NamedTuple):
@@ -47,9 +51,12 @@ class Capture:
     differentiated: list[torch.Tensor] = field(default_factory=list)
     """The real tensors that the loss has a gradient for."""
     problems: list[str] = field(default_factory=list)
+    homes: list[tuple[Slot, torch.Tensor]] = field(default_factory=list)
+    """Where the model and its surroundings keep their tensors."""
+    watched: Watched = field(default_factory=lambda: Watched([], []))
 
 
-def _split_result(result: Any) -> tuple[torch.Tensor, Tree | None, list[torch.Tensor]]:
+def split_result(result: Any) -> tuple[torch.Tensor, Tree | None, list[torch.Tensor]]:
     extras, tensors = None, list[torch.Tensor]()
     if isinstance(result, tuple) and len(result) == 2 and not hasattr(result, "loss"):
         extras = tree_of("extras", result[1])
@@ -73,7 +80,7 @@ def _split_result(result: Any) -> tuple[torch.Tensor, Tree | None, list[torch.Te
 
 
 @contextmanager
-def _without_ddp(model: nn.Module) -> Iterator[None]:
+def without_ddp(model: nn.Module) -> Iterator[None]:
     """The step reduces the gradients itself, so a wrapper only has to call what it wraps."""
     wrappers = [m for m in model.modules() if isinstance(m, DistributedDataParallel)]
     for wrapper in wrappers:
@@ -91,45 +98,39 @@ def _without_ddp(model: nn.Module) -> Iterator[None]:
             del vars(wrapper)["forward"]
 
 
-class _Generators:
-    """The state of Python's, NumPy's and PyTorch's global random numbers."""
-
-    def __init__(self) -> None:
-        self._numpy = sys.modules.get("numpy.random")
-        self._saved = self._read()
-        self._pytorch = torch.get_rng_state()
-
-    def _read(self) -> tuple[Any, Any]:
-        state = self._numpy.get_state() if self._numpy else None
-        return random.getstate(), state and (state[0], tuple(state[1]), *state[2:])
-
-    def have_moved(self) -> bool:
-        return self._read() != self._saved
-
-    def was_reseeded(self) -> bool:
-        """Fake tensors draw nothing, so only seeding moves PyTorch's generator."""
-        with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
-            return not torch.equal(torch.get_rng_state(), self._pytorch)
-
-    def restore(self) -> None:
-        torch.set_rng_state(self._pytorch)
-        random.setstate(self._saved[0])
-        if self._numpy:
-            self._numpy.set_state(self._saved[1])
-
-
 class _Capturer:
     def __init__(
-        self, objective: Objective, inputs: Sequence[tuple[Shape, torch.dtype]], marks: StageMarks
+        self,
+        objective: Objective,
+        inputs: Sequence[tuple[Shape, torch.dtype]],
+        surroundings: Surroundings,
+        marks: StageMarks,
+        signals: Held,
     ) -> None:
-        self._objective, self._marks = objective, marks
+        self._objective, self._surroundings = objective, surroundings
+        self._marks, self._signals = marks, signals
         self._twins = Twins()
         self._inputs = [self._twins.new(shape, None, dtype) for shape, dtype in inputs]
+        self._start = self._snapshot()
+        objects = surroundings.objects.values()
+        self._generators = Generators(objects)
+        self._caches = {x: x.cache_info().misses for x in objects if isinstance(x, _LRU_CACHE)}
 
-    def _call(self) -> tuple[Capture, list[Change]]:
-        """Traces once. Also gives the changes to attributes that are not new values of a state."""
+    def _snapshot(self) -> Snapshot:
+        slots, containers = self._surroundings.slots, self._surroundings.containers
+        return Snapshot(self._objective.model, slots.values(), containers.values())
+
+    def _restore(self) -> None:
+        self._start.restore()
+        self._generators.restore()
+        for cache, misses in self._caches.items():
+            if cache.cache_info().misses != misses:  # It may have kept a fake tensor.
+                cache.cache_clear()
+
+    def _call(self) -> tuple[Capture, list[Change], list[Change]]:
+        """Traces once. Also gives the changes that are new values of states, and the others."""
         model, loss_fn, batch, marks_casts, _ = self._objective
-        before = Snapshot(model)
+        before = self._snapshot()
         args, kwargs = batch.arguments(self._inputs)
         extras: Tree | None = None
         updates: list[Change] = []
@@ -139,17 +140,17 @@ class _Capturer:
             nonlocal extras
             result = loss_fn(model, *args, **kwargs) if loss_fn else model(*args, **kwargs)
             self._marks.finish()
-            loss, extras, tensors = _split_result(result)
+            loss, extras, tensors = split_result(result)
             with torch._C.DisableTorchFunction():
                 for change in before.changes():
                     (updates if self._is_update(change) else others).append(change)
             return [loss, *tensors, *(change.new for change in updates)]
 
-        recorded = trace(function, self._twins, marks_casts)
+        recorded = trace(function, self._twins, marks_casts, self._signals)
         reassigned = [change.old for change in updates]
         for change in updates:
             change.slot.container[change.slot.key] = change.old
-        return Capture(recorded, self._twins, self._inputs, extras, reassigned), others
+        return Capture(recorded, self._twins, self._inputs, extras, reassigned), updates, others
 
     def _is_update(self, change: Change) -> bool:
         old, new = change.old, change.new
@@ -160,45 +161,72 @@ class _Capturer:
             is_state and not old.requires_grad and (old.shape, old.dtype) == (new.shape, new.dtype)
         )
 
-    def capture(self) -> tuple[Capture, list[str]]:
-        """Also gives the names of the attributes that each call leaves a tensor in."""
-        snapshot, generators = Snapshot(self._objective.model), _Generators()
+    def capture(self) -> tuple[Capture, list[Change]]:
+        """Also gives the changes that a call makes and the step will not, none of which matters."""
+        try:
+            capture, updates, changes = self._call()
+            capture.homes = list(self._start.tensors())
+            self._refuse_randomness()
+            self._refuse_parting(updates, capture.homes)
+            if changes and (change := self._lasting_change(capture, changes)):
+                self._refuse_change(
+                    change,
+                    "carries a value from one call to the next. Keep it in a registered buffer of "
+                    "fixed shape or, if it is a cache, call the model once before compiling",
+                )
+            if any(map(may_vary, self._surroundings.objects.values())):
+                self._refuse_variation(capture)
+            return capture, changes
+        finally:
+            self._restore()
 
-        def refuse(has_happened: Callable[[], bool], reason: str) -> Error:
-            snapshot.restore()
-            generators.restore()
-            return Error(
-                f"{first_line_that(has_happened, self._call) or user_location()}: {reason}"
+    def _refuse(self, has_happened: Callable[[], bool], reason: str) -> NoReturn:
+        self._restore()
+        raise Error(f"{first_line_that(has_happened, self._call) or user_location()}: {reason}")
+
+    def _refuse_change(self, change: Change, reason: str) -> NoReturn:
+        slot = change.slot
+        self._refuse(lambda: slot.get() is not change.old, f"'{slot.name}' {reason}")
+
+    def _refuse_randomness(self) -> None:
+        if self._generators.have_moved():
+            reason = "a Python or NumPy random number would be drawn once, not at each step"
+            self._refuse(self._generators.have_moved, f"{reason}; use PyTorch's")
+        if self._generators.was_reseeded():
+            self._refuse(self._generators.was_reseeded, "seeding inside the step is not supported")
+
+    def _refuse_variation(self, first: Capture) -> None:
+        self._restore()
+        if location := first.trace.first_difference(self._call()[0].trace):
+            raise Error(
+                f"{location}: a value here differs from call to call, as from an iterator or a "
+                "clock, and the step would keep the first; pass it in the batch"
             )
 
-        try:
-            capture, changes = self._call()
-            if generators.have_moved():
-                reason = "a Python or NumPy random number would be drawn once, not at each step"
-                raise refuse(generators.have_moved, f"{reason}; use PyTorch's")
-            if generators.was_reseeded():
-                raise refuse(generators.was_reseeded, "seeding inside the step is not supported")
-            if changes and (change := self._lasting_change(capture, changes)):
-                raise refuse(
-                    lambda: change.slot.get() is not change.old,
-                    f"'{change.slot.name}' carries a value from one call to the next. Keep it in "
-                    "a registered buffer of fixed shape or, if it is a cache, call the model once "
-                    "before compiling",
-                )
-            return capture, [c.slot.name for c in changes if isinstance(c.new, torch.Tensor)]
-        finally:
-            snapshot.restore()
-            generators.restore()
+    def _refuse_parting(
+        self, updates: Sequence[Change], homes: Sequence[tuple[Slot, torch.Tensor]]
+    ) -> None:
+        """The step writes a new value into the old tensor, so all who hold that would see it."""
+        new_values = {change.slot.place: change.new for change in updates}
+        for change in updates:
+            if self._twins.real_of(change.new) is change.old:  # As after `+=`.
+                continue
+            for slot, tensor in homes:
+                if tensor is change.old and new_values.get(slot.place) is not change.new:
+                    reason = f"is given a new value, but is one tensor with '{slot.name}'"
+                    self._refuse_change(change, f"{reason}; clone it for one of them")
 
     def _lasting_change(self, first: Capture, changes: list[Change]) -> Change | None:
         """Calls again, to tell a change that matters to the next call from one that does not."""
-        second, again = self._call()
+        second, _, again = self._call()
         attributes = second.trace.module.graph.find_nodes(op="get_attr")
         read = {id(second.trace.tensor(node)) for node in attributes}
         fresh = [c for c in changes if isinstance(c.new, FakeTensor) and id(c.new) in read]
         culprits = [c for c in fresh if not any(c.new is x for x in self._inputs)]
-        culprits += [c for c in changes for d in again if _keeps_changing(c, d)]
-        if culprits or second.trace.module.code != first.trace.module.code:
+        certain = self._surroundings.read
+        used = [c for c in changes if not c.slot.is_outside or c.slot.place in certain]
+        culprits += [c for c in used for d in again if _keeps_changing(c, d)]
+        if culprits or first.trace.first_difference(second.trace):
             return (culprits or changes)[0]
         return None
 
@@ -220,9 +248,12 @@ def capture(
         raise Error("a TorchScript module is not supported; pass the module that it was made from")
     gradients.refuse_module_hooks(objective.model)
     marks = StageMarks(objective.model, objective.stage_starts)
-    with _without_ddp(objective.model), marks.hooked():
-        result, stashes = _Capturer(objective, inputs, marks).capture()
-    if stashes and not quiet:
-        warn(f"the step does not set {', '.join(stashes)}; return what you need as extras")
+    surroundings = Surroundings(objective.model, objective.loss_fn, objective.batch.others)
+    with Held(lets_through=is_users) as signals, without_ddp(objective.model), marks.hooked():
+        result, changes = _Capturer(objective, inputs, surroundings, marks, signals).capture()
+    result.watched = surroundings.watched(changes)
+    lost = [c.slot.name for c in changes if c.slot.is_outside or isinstance(c.new, torch.Tensor)]
+    if lost and not quiet:
+        warn(f"the step does not set {', '.join(lost)}; return what you need as extras")
     result.differentiated, result.problems = gradients.inspect(result.trace, result.twins)
     return result

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from stepc.ir import Element, Type
-from stepc.torch.host import one_thread
+from stepc.torch.host import on_one_thread
 
 DTYPES = {
     Element.F32: torch.float32,
@@ -52,13 +52,13 @@ def is_native(tensor: torch.Tensor) -> bool:
     return is_plain and tensor.is_contiguous() and is_aligned(tensor)
 
 
+@on_one_thread
 def native_copy(
     tensor: torch.Tensor, place: torch.device | str = "cpu", dtype: torch.dtype | None = None
 ) -> torch.Tensor:
     """A contiguous copy, by default of the type that the runtime holds the tensor in."""
     dtype = dtype or DTYPES[element_of(tensor.dtype)]
-    with one_thread():
-        return torch.empty(tensor.shape, dtype=dtype, device=place).copy_(tensor.detach())
+    return torch.empty(tensor.shape, dtype=dtype, device=place).copy_(tensor.detach())
 
 
 def describe(shape: Sequence[int], dtype: torch.dtype) -> str:

@@ -1,4 +1,4 @@
-"""Notices changes to the model or the optimizer that call for another program.
+"""Notices changes to the model, its surroundings or the optimizer that call for another program.
 
 This runs before every step, so its loops are left to C.
 """
@@ -14,6 +14,7 @@ from torch.nn.modules import module as hooks
 from stepc.torch import optimizers
 from stepc.torch.attributes import PLAIN, Slot, is_same
 from stepc.torch.gradients import GLOBAL_BACKWARD_HOOKS
+from stepc.torch.surroundings import Watched
 
 _TABLES = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
 _REQUIRES_GRAD = operator.attrgetter("requires_grad")
@@ -31,10 +32,15 @@ def _watched_slots(module: nn.Module) -> list[Slot]:
 
 class Guard:
     def __init__(
-        self, model: nn.Module, optimizer: torch.optim.Optimizer, pinned: Sequence[Slot]
+        self,
+        model: nn.Module,
+        optimizer: torch.optim.Optimizer,
+        pinned: Sequence[Slot],
+        watched: Watched,
     ) -> None:
         modules = list(model.modules())
-        slots = [*pinned, *chain.from_iterable(map(_watched_slots, modules))]
+        listed = chain(pinned, *map(_watched_slots, modules), watched.slots)
+        self._slots = slots = list({slot.place: slot for slot in listed}.values())
         self._containers = [slot.container for slot in slots]
         self._keys = [slot.key for slot in slots]
         self._values = [slot.get() for slot in slots]
@@ -42,7 +48,7 @@ class Guard:
         self._hooks = [getattr(module, name) for module in modules for name in _TABLES]
         self._hooks += [hooks._global_forward_hooks, hooks._global_forward_pre_hooks]
         self._hooks += GLOBAL_BACKWARD_HOOKS
-        self._lists = [module._modules for module in modules if module._modules]
+        self._lists = [*watched.containers, *filter(None, (module._modules for module in modules))]
         self._optimizer = optimizer
         self._expected = self._observe()
 
@@ -60,6 +66,11 @@ class Guard:
             torch.get_num_threads(),
             torch.is_autocast_enabled("cpu") or torch.is_autocast_enabled("cuda"),
         )
+
+    def changed_name(self) -> str | None:
+        """The first attribute or variable that has another value now."""
+        pairs = zip(self._slots, self._values, strict=True)
+        return next((slot.name for slot, value in pairs if not is_same(value, slot.get())), None)
 
     def holds(self) -> bool:
         try:

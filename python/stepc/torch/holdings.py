@@ -9,11 +9,13 @@ import torch
 from torch import nn
 
 from stepc.errors import Error
+from stepc.signals import Held
 from stepc.torch import partial_optimizer
 from stepc.torch.binding import Binding
 from stepc.torch.devices import Device
 from stepc.torch.dtypes import DTYPES, describe, native_copy
 from stepc.torch.options import Options
+from stepc.torch.shared_settings import SharedSettings
 from stepc.torch.stale import StaleWeights
 from stepc.torch.states import HOW_TO_LOAD, Attribute, OptimizerEntry, State
 from stepc.torch.variants import Variant
@@ -61,6 +63,7 @@ class Holdings:
         self._is_divided = options.position.stages > 1 or options.is_sharded
         self._was_broadcast = options.position.ranks == 1
         self._was_loaded = False
+        self._settings = SharedSettings() if options.position.ranks > 1 else None
         self._token = object()
         self._part: str | None = None
         self._checked_group: object = None
@@ -127,7 +130,12 @@ class Holdings:
             self._broadcast(variant)
 
     def before_step(self, variant: Variant, inputs: Sequence[torch.Tensor]) -> None:
-        """Checks only at first, after loading, and when another step has had the model since."""
+        self._check_holdings(variant, inputs)
+        if self._settings:
+            self._settings.before_step(variant)
+
+    def _check_holdings(self, variant: Variant, inputs: Sequence[torch.Tensor]) -> None:
+        """Only at first, after loading, and when another step has had the model since."""
         if variant.binding not in self._bindings_seen:
             self._bindings_seen.add(variant.binding)
             self._find_record()
@@ -135,15 +143,19 @@ class Holdings:
         is_unsure = group is not self._checked_group if self._is_divided else self._has_other_part()
         if self._stale.last_user is self._token and not is_unsure:
             return
-        self._require_values(variant, "the first step since compiling or loading", True)
-        if self._position.stages > 1:
-            self._require_same_share(variant, inputs)
-        self._broadcast(variant)
-        self._stale.last_user, self._checked_group, self._was_loaded = self._token, group, False
+        with Held():  # Or the ranks could part between two exchanges.
+            self._require_values(variant, "the first step since compiling or loading", True)
+            if self._position.stages > 1:
+                self._require_same_share(variant, inputs)
+            self._broadcast(variant)
+            self._stale.last_user, self._checked_group = self._token, group
+            self._was_loaded = False
 
     def after_step(self, variant: Variant) -> None:
         self._stale.add(variant.written_elsewhere)
         partial_optimizer.label(self._optimizer, self._part)
+        if self._settings:
+            self._settings.after_step()
 
     def _require_same_share(self, variant: Variant, inputs: Sequence[torch.Tensor]) -> None:
         digests = variant.executable.exchange(_digest(inputs), "the first step")

@@ -5,10 +5,9 @@ import functools
 import itertools
 import math
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import torch
 
@@ -19,6 +18,9 @@ _CACHE_LINE = 64
 _CHUNK_BYTES = 16 << 20
 _POPULATE_WRITE = 23  # For madvise, since Linux 5.14.
 
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
 
 @functools.cache
 def _openmp_setter() -> Any:
@@ -26,15 +28,22 @@ def _openmp_setter() -> Any:
     return getattr(ctypes.CDLL(torch._C.__file__), "omp_set_num_threads", lambda count: None)
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
+def on_one_thread(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Leaves PyTorch's threads asleep. Once woken they spin, on the cores that the step needs."""
-    threads = torch.get_num_threads()
-    _openmp_setter()(1)
-    try:
-        yield
-    finally:
-        _openmp_setter()(threads)
+
+    @functools.wraps(function)
+    def wrapper(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        threads, set_threads = torch.get_num_threads(), _openmp_setter()
+        try:
+            set_threads(1)
+            result = function(*args, **kwargs)
+            set_threads(threads)
+        except BaseException:  # Ctrl-C could skip the first line of a `finally`.
+            set_threads(threads)
+            raise
+        return result
+
+    return wrapper
 
 
 def _touched_pages(size: int) -> mmap.mmap:

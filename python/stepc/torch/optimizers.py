@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch.optim import SGD, Adam, Optimizer
+from torch.optim import SGD, Adam, AdamW, Optimizer
 from torch.optim.optimizer import _global_optimizer_post_hooks, _global_optimizer_pre_hooks
 
 from stepc.errors import Error
@@ -35,12 +35,14 @@ def structure_of(optimizer: Optimizer) -> list[object]:
 
 
 def check(optimizer: object) -> None:
-    kind = next((kind for kind in (Adam, SGD) if isinstance(optimizer, kind)), None)
-    if kind is None or not isinstance(optimizer, Optimizer):
-        name = type(optimizer).__name__
-        raise Error(f"the optimizer must be torch.optim.AdamW, Adam or SGD, not {name}")
+    if not isinstance(optimizer, Optimizer) or type(optimizer) not in (AdamW, Adam, SGD):
+        kind = type(optimizer)
+        refusal = f"the optimizer must be torch.optim.AdamW, Adam or SGD, not {kind.__name__}"
+        if issubclass(kind, Adam | SGD):
+            raise Error(f"{refusal}; the step would run none of a subclass's own code")
+        raise Error(refusal)
     step = inspect.unwrap(optimizer.step)
-    if getattr(step, "__func__", step) is not inspect.unwrap(kind.step):
+    if getattr(step, "__func__", step) is not inspect.unwrap(type(optimizer).step):
         raise Error(f"{definition(step)}: an optimizer with a step of its own is not supported")
     for hook in (hook for hook in step_hooks(optimizer) if hook is not before_stepping):
         raise Error(f"{definition(hook)}: an optimizer's step hook is not supported")

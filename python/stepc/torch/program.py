@@ -18,6 +18,7 @@ from stepc.torch.importer import Importer
 from stepc.torch.options import Options
 from stepc.torch.splitting import trace_whole_batch
 from stepc.torch.states import State, StateTable
+from stepc.torch.surroundings import Watched
 from stepc.torch.trees import Tree
 
 
@@ -26,6 +27,7 @@ class Program(NamedTuple):
     digest: str
     states: list[State]
     pinned: list[Slot]
+    watched: Watched
     extras: Tree | None
     result_dtypes: list[torch.dtype]
     """Of the loss and the extras. The gradients' norm follows them if it is computed."""
@@ -78,7 +80,7 @@ def write_program(
         whole = trace_whole_batch(objective, captured, inputs, options.parts_of_loss)
 
     builder = Builder(user_location())
-    table = StateTable(builder, objective.model)
+    table = StateTable(builder, captured.homes)
     loss, *extras = Importer(builder, table, captured, whole, names).run()
     loss = ops.reshape(loss, ())
     norm = optimizers.minimize(
@@ -86,7 +88,5 @@ def write_program(
     )
     builder.finish([loss, *extras, *([norm] if norm else [])])
     dtypes = [output.dtype for output in captured.trace.outputs[: 1 + len(extras)]]
-    pinned = table.pinned_slots()
-    return Program(
-        builder.text(held_by or {}), builder.digest(), table.states, pinned, captured.extras, dtypes
-    )
+    text, digest, pinned = builder.text(held_by or {}), builder.digest(), table.pinned_slots()
+    return Program(text, digest, table.states, pinned, captured.watched, captured.extras, dtypes)

@@ -9,7 +9,7 @@ import torch
 
 from stepc.errors import Error, warn
 from stepc.ir import Element
-from stepc.native.runtime import Artifact, Buffers, Executor, Host
+from stepc.native.runtime import Artifact, Buffers, Executor, Host, Receipt
 from stepc.torch.devices import Device
 from stepc.torch.dtypes import DTYPES
 
@@ -54,7 +54,9 @@ class Runner:
             self.executor.bind_state(states)
             self.executor.gather_state(index, whole.data_ptr(), whole.nbytes)
 
-    def run(self, states: Buffers, inputs: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    def run(
+        self, states: Buffers, inputs: Sequence[torch.Tensor], receipt: Receipt | None = None
+    ) -> list[torch.Tensor]:
         device = self._device
         inputs = list(map(device.usable, inputs))
         results = [torch.empty(s, dtype=t, device=device.place) for s, t in self._result_types]
@@ -62,5 +64,5 @@ class Runner:
         self._results.point_at(list(map(device.address, results)))
         with device.ordered():
             self.executor.bind_state(states)
-            self.executor.run(self._inputs, self._results)
+            self.executor.run(self._inputs, self._results, receipt)
         return results

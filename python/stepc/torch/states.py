@@ -2,7 +2,7 @@
 
 import ctypes
 import itertools
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -10,7 +10,7 @@ from torch import nn
 
 from stepc.errors import Error
 from stepc.ir import Builder, Shape, Value, ops
-from stepc.torch.attributes import Slot, Snapshot
+from stepc.torch.attributes import Slot
 from stepc.torch.dtypes import native_copy, objection_to, type_of
 from stepc.torch.mesh import Placement
 
@@ -192,15 +192,11 @@ class Seed(State):
     def find(self) -> Any:
         return self._tensor
 
-    def draw(self) -> Callable[[], object]:
-        """Gives a function that takes the draw back."""
-        before = torch.get_rng_state()
+    def draw(self) -> None:
         self._tensor.random_()
-        return lambda: torch.set_rng_state(before)
 
     def current(self) -> torch.Tensor:
-        self.draw()()
-        return self._tensor
+        return self._tensor.random_(generator=torch.default_generator.clone_state())
 
     def load(self, value: torch.Tensor, place: torch.device) -> None:
         """The generator's state is PyTorch's to save and restore."""
@@ -209,16 +205,16 @@ class Seed(State):
 class StateTable:
     """Declares states in a program. Every parameter and buffer is one, used or not."""
 
-    def __init__(self, builder: Builder, model: nn.Module) -> None:
+    def __init__(self, builder: Builder, homes: Iterable[tuple[Slot, torch.Tensor]]) -> None:
         self.states: list[State] = []
         self._builder = builder
         self._slots: dict[int, list[Slot]] = {}
         self._attributes: dict[int, Attribute] = {}
         self._values: dict[State, Value] = {}
-        self._captured: list[torch.Tensor] = []
+        self._outside_ids = itertools.count()
         self._seed: Seed | None = None
         self._random_ids = itertools.count()
-        for slot, tensor in Snapshot(model).tensors():
+        for slot, tensor in homes:
             self._slots.setdefault(id(tensor), []).append(slot)
             if (
                 slot.is_registered
@@ -233,11 +229,10 @@ class StateTable:
 
     def holding(self, tensor: torch.Tensor) -> Attribute:
         if id(tensor) not in self._attributes:
-            if id(tensor) not in self._slots:
-                index = len(self._captured)
-                self._captured.append(tensor)
-                self._slots[id(tensor)] = [Slot(f"captured.{index}", self._captured, index)]
-            self._attributes[id(tensor)] = Attribute(self._slots[id(tensor)][0])
+            slot, *_ = self._slots.setdefault(id(tensor), [Slot("", [tensor], 0, is_outside=True)])
+            if slot.is_outside:  # Renaming a variable should not outdate a checkpoint.
+                slot = slot._replace(name=f"captured.{next(self._outside_ids)}")
+            self._attributes[id(tensor)] = Attribute(slot)
             self.declare(self._attributes[id(tensor)])
         return self._attributes[id(tensor)]
 

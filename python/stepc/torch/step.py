@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import torch
@@ -11,13 +11,15 @@ import torch
 from stepc.errors import Error, warn
 from stepc.files import write_atomically
 from stepc.native import compiler
+from stepc.native.runtime import STEP_TAKEN, Receipt
 from stepc.profile import Profile
+from stepc.signals import Held
 from stepc.torch.capture import Objective
 from stepc.torch.devices import Device
 from stepc.torch.dtypes import native_copy
 from stepc.torch.holdings import Holdings
 from stepc.torch.options import Options
-from stepc.torch.variants import Variants
+from stepc.torch.variants import Variant, Variants
 
 
 class Step:
@@ -48,11 +50,10 @@ class Step:
         if self._device.is_asynchronous:
             for earlier in self._variants.executables.values():
                 earlier.executor.poll()
-        variant = _, _, binding, program, executable, _ = self._variants.choose(inputs)
+        variant = self._variants.choose(inputs)
+        self._variants.own_states.follow_optimizer()
         self._holdings.before_step(variant, inputs)
-        with binding.stepping():
-            results = executable.run(binding.buffers, inputs)
-        self._holdings.after_step(variant)
+        results, program = self._update(variant, inputs), variant.program
         if self._options.clip_grad_norm is not None:
             self.grad_norm = results.pop()
         if self._options.amp and not self._device.is_asynchronous:
@@ -65,6 +66,31 @@ class Step:
         )
         return loss, program.extras.build(iter(extras))
 
+    def _update(self, variant: Variant, inputs: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        """Wherever an exception arises, Ctrl-C included, all of the update happens or none."""
+        binding = variant.binding
+        generator_state = binding.generator_state()
+        receipt: Receipt = []
+        try:
+            # A handler that saves a checkpoint must not run while new values are only in copies.
+            with Held() if binding.has_copies else nullcontext():
+                binding.begin_step()
+                results = variant.executable.run(binding.buffers, inputs, receipt)
+                self._finish(variant)
+        except BaseException:
+            with Held():
+                if receipt == STEP_TAKEN:
+                    self._finish(variant)
+                else:
+                    binding.take_back(generator_state)
+            raise
+        return results
+
+    def _finish(self, variant: Variant) -> None:
+        variant.binding.finish_step()
+        self._holdings.after_step(variant)
+        self._variants.own_states.lend()
+
     def _inputs(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[torch.Tensor]:
         inputs = self._batch.tensors(args, kwargs)
         self._batch.check(inputs, self._device)
@@ -76,7 +102,7 @@ class Step:
         executor.start_profile()
         try:
             self(*args, **kwargs)
-        except Error:
+        except BaseException:
             with suppress(Error):
                 executor.finish_profile()
             raise
@@ -100,14 +126,12 @@ class Step:
     @property
     def skipped(self) -> bool:
         """Whether the last step's gradients overflowed in f16, and it changed only the scale."""
-        state = self._variants.own_states.get("amp.skipped")
-        return bool(state and state.find().item())
+        return bool(self._variants.own_states.value("amp.skipped", False))
 
     @property
     def loss_scale(self) -> float:
         """What the next step will multiply the loss by. 1 without f16."""
-        state = self._variants.own_states.get("amp.loss_scale")
-        return float(state.find().item()) if state else 1.0
+        return self._variants.own_states.value("amp.loss_scale", 1.0)
 
     def named_parameters(self) -> Iterator[tuple[str, torch.Tensor]]:
         """The parameters that this rank holds. With stages, it never touches the others."""
@@ -136,6 +160,7 @@ class Step:
         With stages or a sharded optimizer this is collective, and every rank gets the whole.
         """
         self.synchronize()
+        self._variants.own_states.follow_optimizer()
         return self._holdings.gather(self._variants.latest)
 
     def load_state_dict(self, state_dict: Mapping[str, torch.Tensor], strict: bool = True) -> None:
@@ -145,4 +170,7 @@ class Step:
         names that only the step or only the dict has are passed over, as for a checkpoint from
         another precision.
         """
-        self._holdings.load(self._variants.latest.program.states, state_dict, strict)
+        with Held():
+            self._variants.own_states.follow_optimizer()
+            self._holdings.load(self._variants.latest.program.states, state_dict, strict)
+            self._variants.own_states.lend()

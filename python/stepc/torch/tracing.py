@@ -22,11 +22,13 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import _disable_current_modes
 
 from stepc.errors import Error
-from stepc.source import Location, is_users, origin, user_location
+from stepc.signals import Held
+from stepc.source import Location, is_framework, is_users, origin, user_location
 from stepc.torch.dtypes import objection_to
 from stepc.torch.f32_requests import wants_f32
 from stepc.torch.lowerings import lowering_name
 from stepc.torch.on_cpu import on_cpu
+from stepc.torch.substitutes import SUBSTITUTES
 
 
 class Context(NamedTuple):
@@ -113,7 +115,8 @@ _REFUSED: dict[object, str] = {
     torch.autograd.grad: "taking gradients inside the step",
     _TENSOR.data.__set__: "assigning to a tensor's data",
 }
-_GET_DATA, _GET_GRAD_FN = _TENSOR.data.__get__, _TENSOR.grad_fn.__get__
+_REPLACED = SUBSTITUTES | {_TENSOR.data.__get__: _TENSOR.detach}
+_GET_GRAD_FN = _TENSOR.grad_fn.__get__
 _SET_REQUIRES_GRAD = (_TENSOR.requires_grad_, _TENSOR.requires_grad.__set__)
 
 
@@ -121,19 +124,27 @@ def _refuse(what: str) -> NoReturn:
     raise Error(f"{user_location()}: {what} is not supported")
 
 
+def _has_saving_hook() -> bool:
+    """PyTorch's own, which recompute or offload, leave the gradient as it is."""
+    hooks = torch._C._autograd._top_saved_tensors_default_hooks(True)
+    return hooks is not None and not is_framework(getattr(hooks[0], "__globals__", {}))
+
+
 class _Interceptor(TorchFunctionMode):
     """Puts in the twins, and sees what would leave no trace among the ATen ops."""
 
-    def __init__(self, twins: Twins, marks_casts: bool) -> None:
+    def __init__(self, twins: Twins, marks_casts: bool, signals: Held) -> None:
         super().__init__()
         self._twins = twins
         self._marks_casts = marks_casts
+        self._signals = signals
 
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         if get_proxy_mode() is None:  # The tracer itself is calling.
             return func(*args, **kwargs or {})
+        self._signals.deliver()
         args = self._twins.swap(list(args))
         kwargs = {name: self._twins.swap(value) for name, value in (kwargs or {}).items()}
         if func == _GET_GRAD_FN and is_users(sys._getframe(1)):
@@ -144,12 +155,14 @@ class _Interceptor(TorchFunctionMode):
                 _refuse("changing a parameter's requires_grad inside the step")
         if func in _REFUSED:
             _refuse(_REFUSED[func])
+        if _has_saving_hook():
+            _refuse("a hook on the tensors that are saved for backward")
         func, args, kwargs = on_cpu(func, args, kwargs)
         if self._marks_casts:
             keep_f32 = wants_f32(func, args, kwargs, sys._getframe(1))
             if keep_f32 is not None and self._needs_mark(args[0], keep_f32):
                 args = [marked_alias(args[0], keep_f32=keep_f32), *args[1:]]
-        return (_TENSOR.detach if func == _GET_DATA else func)(*args, **kwargs)
+        return _REPLACED.get(func, func)(*args, **kwargs)
 
     def _needs_mark(self, tensor: torch.Tensor, keep_f32: bool) -> bool:
         """With a mark, `self.table = self.table.to(x.dtype)` would write a state at each step."""
@@ -240,6 +253,21 @@ class Trace:
         tensor: torch.Tensor = getattr(self.module, str(attribute.target))
         return tensor
 
+    def _content(self, node: fx.Node) -> object:
+        if node.op != "get_attr":
+            return node.format_node()
+        tensor = self.tensor(node)
+        is_constant = isinstance(tensor, torch.Tensor) and not isinstance(tensor, FakeTensor)
+        return repr(tensor.tolist()) if is_constant else id(tensor)
+
+    def first_difference(self, other: "Trace") -> Location | None:
+        """Where two traces with the same twins part."""
+        for mine, theirs in zip(self.module.graph.nodes, other.module.graph.nodes, strict=False):
+            if self._content(mine) != other._content(theirs):
+                context: Context = mine.meta["context"]
+                return context.location
+        return None
+
 
 @contextmanager
 def _explained_errors() -> Iterator[None]:
@@ -262,13 +290,16 @@ def _explained_errors() -> Iterator[None]:
         log.disabled = was_disabled
 
 
-def trace(function: Callable[[], list[torch.Tensor]], twins: Twins, marks_casts: bool) -> Trace:
+def trace(
+    function: Callable[[], list[torch.Tensor]], twins: Twins, marks_casts: bool, signals: Held
+) -> Trace:
+    """Delivers `signals` between ops, where no mode of PyTorch's is half switched."""
     recorder = _Recorder()
     outputs: list[torch.Tensor] = []
 
     def traced() -> list[torch.Tensor]:
         recorder.attach()
-        with decompose(cast(Any, recorder)), _Interceptor(twins, marks_casts):
+        with decompose(cast(Any, recorder)), _Interceptor(twins, marks_casts, signals):
             results = function()
         with torch._C.DisableTorchFunction():
             outputs.extend(twins.swap(results))
@@ -283,6 +314,8 @@ def trace(function: Callable[[], list[torch.Tensor]], twins: Twins, marks_casts:
         torch.enable_grad(),
         torch.compiler.set_stance("force_eager"),
         torch._dynamo.config.patch(error_on_nested_fx_trace=False),
+        # Or an LSTM would be one op of oneDNN's, instead of products and activations.
+        torch.backends.mkldnn.flags(False, None, None, None),  # type: ignore[no-untyped-call]
         twins.mode,
     ):
         return Trace(tracer(), outputs, recorder.function_calls)

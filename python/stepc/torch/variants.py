@@ -1,9 +1,11 @@
 """The programs of one step: one for each set of input shapes and condition of the model."""
 
 import functools
+import math
 import weakref
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -17,7 +19,7 @@ from stepc.torch.executable import Compiled, Executable, compile_program
 from stepc.torch.guard import Guard
 from stepc.torch.mesh import Placement
 from stepc.torch.options import Options
-from stepc.torch.own_states import OwnState, with_own_states
+from stepc.torch.own_states import OwnStates
 from stepc.torch.program import Program, write_program
 from stepc.torch.stale import StaleWeights
 from stepc.torch.states import Attribute, State
@@ -53,8 +55,9 @@ class Variants:
         self._device = device
         self._variants: list[Variant] = []  # The most recently used is first.
         self._placements: dict[str, Placement] = {}
-        self.executables = weakref.WeakValueDictionary[tuple[str, int], Executable]()
-        self.own_states: dict[str, OwnState] = {}
+        self.executables = weakref.WeakValueDictionary[tuple[str, int, int], Executable]()
+        self._largest_part = 0
+        self.own_states = OwnStates(optimizer, device.place)
 
     @property
     def latest(self) -> Variant:
@@ -69,22 +72,35 @@ class Variants:
                 return variant
         self._variants = [self._new(inputs), *self._variants[: _VARIANTS_KEPT - 1]]
         if len(self._variants) == _VARIANTS_BEFORE_WARNING:
+            changed = self._variants[1].guard.changed_name()
+            cause = f"a new value of '{changed}'" if changed else "other shapes or options"
             warn(
-                f"the step has been compiled {len(self._variants)} times, for different input "
-                "shapes or attributes of the model. Pad batches to a few sizes, and keep a number "
-                "that changes in a tensor"
+                f"the step has been compiled {len(self._variants)} times, this time for {cause}. "
+                "Pad batches to a few sizes, and keep a number that changes in a tensor"
             )
         return self.latest
 
+    def _options_for(self, inputs: Sequence[torch.Tensor]) -> Options:
+        """A later batch that `accumulate` does not divide gets parts no larger than usual."""
+        options, lengths = self._options, [len(x) for x in inputs if x.dim()]
+        rows, common = max(lengths, default=0), math.gcd(*lengths)
+        if not self._variants:
+            self._largest_part = rows // options.accumulate
+        elif common % options.accumulate and options.combine == "whole-batch":
+            counts = (n for n in range(1, common) if common % n == 0)
+            count = next((n for n in counts if rows <= n * self._largest_part), common)
+            return replace(options, accumulate=count)
+        return options
+
     def _new(self, inputs: Sequence[torch.Tensor]) -> Variant:
-        model, options = self._objective.model, self._options
+        model, options = self._objective.model, self._options_for(inputs)
         stale = StaleWeights.of(model)
         with announcing_failure(), stale.quiet() if stale else nullcontext():
             write = functools.partial(
                 write_program, self._objective, self._optimizer, inputs, held_by=self._holders()
             )
             program = write(options)
-            key = (program.digest, torch.get_num_threads())
+            key = (program.digest, options.accumulate, torch.get_num_threads())
             executable = self.executables.get(key)
             compiled = (
                 executable.compiled if executable else compile_program(program, options, write)
@@ -95,7 +111,7 @@ class Variants:
         if executable is None:
             executable = self.executables[key] = Executable(compiled, self._device)
         self._placements |= {state.name: state.placement for state in program.states}
-        guard = Guard(model, self._optimizer, program.pinned)
+        guard = Guard(model, self._optimizer, program.pinned, program.watched)
         attributes = (state for state in program.states if isinstance(state, Attribute))
         elsewhere = [state.find() for state in attributes if state.is_lost_by_stepping()]
         return Variant([x.shape for x in inputs], guard, binding, program, executable, elsewhere)
@@ -108,7 +124,7 @@ class Variants:
         return {s.name: s.placement.stages for s in states if isinstance(s, Attribute)}
 
     def _placed(self, declared: Sequence[State], compiled: Compiled) -> list[State]:
-        states = with_own_states(declared, compiled.artifact, self.own_states, self._device.place)
+        states = self.own_states.among(declared, compiled.artifact)
         for state, described in zip(states, compiled.artifact.description["states"], strict=True):
             placement = Placement.of(described, self._options.position)
             if placement != (earlier := self._placements.get(state.name, placement)):
