@@ -58,6 +58,10 @@ CASES = {
         "exponentials": lambda x: (x.exp(), x.expm1(), x.tanh(), x.erf(), x.sin(), x.cos()),
         "logarithms": lambda positive: (
             positive.log(), positive.log1p(), positive.log2(), positive.log10()),
+        "angles": lambda x, y, unit: (
+            unit.tan(), x.atan(), x.atan2(y), (unit - 0.5).asin(), (unit - 0.5).acos()),
+        "hyperbolic": lambda x, unit: (x.sinh(), x.cosh(), unit.atanh(), x.exp2()),
+        "odds": lambda unit, kinks: (unit.logit(), unit.logit(0.3), kinks.logaddexp(-kinks)),
         "rounding": lambda kinks, ints: (
             kinks.floor(), kinks.ceil(), kinks.trunc(), kinks.round(), ints.floor()),
         "of integers": lambda small: (small.exp(), small.sigmoid(), small.relu(), small.square()),
@@ -131,6 +135,7 @@ CASES = {
         "hard": lambda kinks: (
             F.hardtanh(kinks), F.relu6(kinks), F.hardsigmoid(kinks), F.hardswish(kinks),
             F.threshold(kinks, 1, -2)),
+        "shrinking": lambda kinks: (F.hardshrink(kinks), F.softshrink(kinks, 1), F.rrelu(kinks)),
         "gated": lambda x: F.glu(x),
         "in place": lambda x: (F.relu(x * 2, inplace=True), F.silu(x + 1, inplace=True)),
     },
@@ -183,7 +188,8 @@ CASES = {
             *mask.max(1), torch.tensor(SPECIAL).argmin()),
         "quantifiers": lambda mask, ints: (mask.any(), mask.any(1), mask.all(0), ints.all((0, 1))),
         "spreads": lambda cube: (
-            cube.var(), cube.var(1, unbiased=False), cube.std((0, 2), keepdim=True)),
+            cube.var(), cube.var(1, unbiased=False), cube.std((0, 2), keepdim=True),
+            *torch.var_mean(cube, 1), *torch.std_mean(cube)),
         "norms": lambda x, kinks: (
             x.norm(), x.norm(1, 1), x.norm(3, 0), x.norm(math.inf), kinks.detach().norm(0),
             (x * 0).norm(), aten.norm(x), aten.norm(x, 2, [1])),
@@ -202,7 +208,8 @@ CASES = {
             x.scatter(1, places, y[:, 2:]), x.scatter(1, places[:2], 9.0),
             x.scatter_add(1, places // 2, y[:, :2])),
         "by rows": lambda x, y, rows: (
-            x.index_select(0, rows), x.index_select(1, rows), x.index_add(0, rows, y, alpha=2)),
+            x.index_select(0, rows), x.index_select(1, rows), x.index_add(0, rows, y, alpha=2),
+            x.index_copy(0, rows[:2], y[1:])),
         "one index": lambda cube, rows, places: (
             cube[:, rows], cube[..., places - 4], cube[[1, -2]]),
         "several indices": lambda cube, rows, places: (
@@ -232,6 +239,8 @@ CASES = {
         "layer norm": lambda cube, row, bias, x: (
             F.layer_norm(cube, [4], row, bias), F.layer_norm(cube, [3, 4], x, eps=0.1),
             F.layer_norm(cube, [4])),
+        "weight norm": lambda x, column, scalar: (
+            torch._weight_norm(x, column), torch._weight_norm(x, scalar, -1)),
         "other norms": lambda cube, row, bias: (
             F.rms_norm(cube, [4], row, 1e-3), F.rms_norm(cube, [3, 4]),
             F.group_norm(cube.mT, 2, row, bias)),
@@ -280,6 +289,20 @@ CASES = {
         "margins": lambda x, y, unit, row, bias, small: (
             F.margin_ranking_loss(row, bias, small.sign()), F.triplet_margin_loss(x, y, unit),
             F.cosine_embedding_loss(x, y, small[:3].sign())),
+        "hinges": lambda x, row, ints, rows, positive: (
+            F.soft_margin_loss(x, ints.sign().float()), F.hinge_embedding_loss(x, ints.sign()),
+            F.multi_margin_loss(x, rows), F.multi_margin_loss(row, rows[0]),
+            F.multi_margin_loss(x, rows, 2, 0.5, positive[0].detach(), reduction="sum")),
+        "several labels": lambda x, row, mask: (
+            F.multilabel_soft_margin_loss(x, mask.float()),
+            F.multilabel_margin_loss(row, torch.tensor([3, 0, -1, 1])),
+            F.multilabel_margin_loss(
+                x, torch.tensor([[2, 2, 0, -1], [-1, 0, 0, 0], [1, 0, 3, 2]]), reduction="none")),
+        "likelihoods": lambda x, y, positive: (
+            F.poisson_nll_loss(x, positive.detach() * 2, full=True),
+            F.poisson_nll_loss(positive, y.abs(), log_input=False),
+            F.gaussian_nll_loss(x, y, positive, eps=0.6), F.gaussian_nll_loss(x, y, 2.0),
+            F.gaussian_nll_loss(x, y, positive[:, 0], full=True, reduction="none")),
     },
 }
 # fmt: on
@@ -295,6 +318,18 @@ RANDOM_CASES = {
     "randn": (lambda ones: torch.randn(ones.shape), 0, 1),
     "randn_like": (lambda ones: torch.randn_like(ones), 0, 1),
     "normal_": (lambda ones: torch.empty_like(ones).normal_(2, 0.5), 2, 0.25),
+    "exponential_": (lambda ones: torch.empty_like(ones).exponential_(2), 0.5, 0.25),
+    "randint": (lambda ones: torch.randint(3, ones.shape).float(), 1, 2 / 3),
+    "randint from": (lambda ones: torch.randint(-1, 1, ones.shape).float(), -0.5, 0.25),
+    "randint_like": (lambda ones: torch.randint_like(ones, 2), 0.5, 0.25),
+    "randint_like from": (lambda ones: torch.randint_like(ones, 5, 7), 5.5, 0.25),
+    "rrelu": (lambda ones: F.rrelu(-ones, 0, 1, training=True), -0.5, 1 / 12),
+    "alpha dropout": (lambda ones: F.alpha_dropout(torch.randn_like(ones), 0.2, True), 0, 1),
+    "gumbel": (
+        lambda ones: F.gumbel_softmax(ones.expand(4, -1), hard=True, dim=0)[0],
+        0.25,
+        3 / 16,
+    ),
     "bernoulli": (lambda ones: (ones.detach() * 0.3).bernoulli(), 0.3, 0.21),
     "bernoulli_": (lambda ones: torch.empty_like(ones).bernoulli_(0.9), 0.9, 0.09),
 }

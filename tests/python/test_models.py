@@ -1,5 +1,6 @@
 """Whole models match eager PyTorch. Set STEPC_LARGE_TESTS=1 to include the large workloads."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -55,11 +56,40 @@ SIZES = {
     "num_hidden_layers": 2,
     "num_attention_heads": 4,
 }
+
+
+def mixtral(**options):
+    options = {"experts_implementation": "batched_mm", **SIZES, **options}
+    return transformers.MixtralConfig(num_key_value_heads=2, num_local_experts=4, **options)
+
+
 HUGGING_FACE = {
     "gpt2": lambda: gpt2(0),
     "gpt2 with attention spelled out": lambda: gpt2(0, attn_implementation="eager"),
     "llama": lambda: transformers.LlamaForCausalLM(
         transformers.LlamaConfig(num_key_value_heads=2, **SIZES)
+    ),
+    "qwen2 with a sliding window": lambda: transformers.Qwen2ForCausalLM(
+        transformers.Qwen2Config(
+            num_key_value_heads=2,
+            use_sliding_window=True,
+            sliding_window=4,
+            max_window_layers=1,
+            **SIZES,
+        )
+    ),
+    "mixtral": lambda: transformers.MixtralForCausalLM(mixtral()),
+    "t5": lambda: transformers.T5ForConditionalGeneration(
+        transformers.T5Config(
+            vocab_size=50,
+            d_model=32,
+            d_kv=8,
+            d_ff=48,
+            num_layers=2,
+            num_heads=4,
+            dropout_rate=0,
+            decoder_start_token_id=0,
+        )
     ),
     "bert": lambda: transformers.BertForMaskedLM(
         transformers.BertConfig(hidden_dropout_prob=0, attention_probs_dropout_prob=0, **SIZES)
@@ -68,10 +98,28 @@ HUGGING_FACE = {
 
 
 @pytest.mark.filterwarnings("error::stepc.StepWarning")
-@pytest.mark.parametrize("accumulate", [1, 2, 4])
-@pytest.mark.parametrize("name", HUGGING_FACE)
+@pytest.mark.parametrize(
+    ("name", "accumulate"),
+    [*itertools.product(HUGGING_FACE, [1, 4]), ("gpt2", 2), ("llama", 2), ("bert", 2)],
+)
 def test_hugging_face(name, accumulate):
     assert_matches_eager(HUGGING_FACE[name](), padded_batch, accumulate=accumulate)
+
+
+def test_mixtrals_balancing_loss():
+    model = transformers.MixtralForCausalLM(
+        mixtral(num_hidden_layers=1, output_router_logits=True, router_aux_loss_coef=1.0)
+    )
+    assert_matches_eager(model, padded_batch)
+
+
+def test_padding_on_the_left_and_a_row_without_labels():
+    def batch(i):
+        mirrored = {name: tensor.flip(1) for name, tensor in padded_batch(i).items()}
+        mirrored["labels"][1] = -100
+        return mirrored
+
+    assert_matches_eager(HUGGING_FACE["llama"](), batch)
 
 
 def test_gpt2_learns_with_dropout_and_its_inputs_as_labels():
@@ -82,6 +130,15 @@ def test_gpt2_learns_with_dropout_and_its_inputs_as_labels():
     losses = [step(**batch).item() for _ in range(40)]
     assert losses[-1] < 0.8 * losses[0]
     assert model.eval()(**batch).loss < 0.8 * losses[0]
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])
+def test_recurrent_layers(kind):
+    def loss_fn(model, x):
+        return F.mse_loss(model(x)[0], x)
+
+    model = kind(4, 2, batch_first=True, bidirectional=True)
+    assert_matches_eager(model, lambda i: (torch.randn(2, 3, 4),), loss_fn)
 
 
 def test_transformer_encoder():

@@ -29,7 +29,8 @@ _ORDERED = {
 }
 # (tensor, dim, index, ...)
 _INDEXING_AN_AXIS = {
-    *("gather", "scatter.src", "scatter.value", "scatter_add", "index_select", "index_add")
+    *("gather", "scatter.src", "scatter.value", "scatter_add"),
+    *("index_select", "index_add", "index_copy"),
 }
 # (tensor, indices, ...)
 _INDEXING_AXES = {"index.Tensor", "index_put"}

@@ -11,6 +11,7 @@ from stepc.torch.lowerings import (
     moves,
     randomness,
     reductions,
+    transcendental,
     views,
 )
 from stepc.torch.lowerings.registry import LOWERINGS, Op, Unsupported, lowering_name
@@ -30,5 +31,6 @@ __all__ = [
     "moves",
     "randomness",
     "reductions",
+    "transcendental",
     "views",
 ]

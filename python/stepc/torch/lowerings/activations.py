@@ -97,6 +97,16 @@ def threshold(op: Op, x: Value, limit: Number, value: Number) -> Value:
     return ops.select(x <= limit, value, x)
 
 
+@lowers("hardshrink")
+def hardshrink(op: Op, x: Value, limit: Number) -> Value:
+    return ops.select(x.apply("abs") <= limit, 0, x)
+
+
+@lowers("softshrink")
+def softshrink(op: Op, x: Value, limit: Number) -> Value:
+    return ops.select(x.apply("abs") <= limit, 0, ops.select(x > 0, x - limit, x + limit))
+
+
 @lowers("glu")
 def glu(op: Op, x: Value, dim: int) -> Value:
     value, gate = ops.split(x, axis_of(x, dim), [op.shape[dim]] * 2)

@@ -77,6 +77,14 @@ def index_add(op: Op, x: Value, dim: int, indices: Value, source: Value, alpha: 
     return ops.reshape(result, op.shape)
 
 
+@lowers("index_copy")
+def index_copy(op: Op, x: Value, dim: int, indices: Value, source: Value) -> Value:
+    axis, x = axis_of(x, dim), as_vector(x)
+    updates = ops.reshape(source, with_extent(x.shape, axis, indices.size))
+    result = ops.scatter("set", x, _laid_along(indices, x.rank, axis), updates, axis)
+    return ops.reshape(result, op.shape)
+
+
 def take(table: Value, indices: Value) -> Value:
     """The elements of a vector at indices of any shape."""
     return ops.reshape(ops.gather(table, ops.reshape(indices, [indices.size]), 0), indices.shape)

@@ -8,7 +8,7 @@ import torch
 from stepc.ir import Element, Number, Shape, Value, ops
 from stepc.ir.types import broadcast_shapes
 from stepc.torch.lowerings.arithmetic import scaled
-from stepc.torch.lowerings.registry import Op, lowers
+from stepc.torch.lowerings.registry import Op, axis_of, lowers
 
 
 @lowers("matmul", "mm", "bmm", "mv", "dot")
@@ -85,6 +85,15 @@ def group_norm(
     channels = (x.shape[1],) + (1,) * (x.rank - 2)
     y = y if scale is None else y * ops.reshape(op.promote(scale), channels)
     return y if bias is None else y + ops.reshape(op.promote(bias), channels)
+
+
+@lowers("_weight_norm")
+def weight_norm(op: Op, direction: Value, length: Value, dim: int) -> Value:
+    """A `dim` of -1 stands for the whole tensor."""
+    direction = op.promote(direction)
+    axes = [axis for axis in range(direction.rank) if dim == -1 or axis != axis_of(direction, dim)]
+    norm = ops.reduce("sum", direction * direction, axes, keep=True).apply("sqrt")
+    return direction * (op.promote(length) / norm)
 
 
 def _repeat_heads(x: Value, heads: int) -> Value:

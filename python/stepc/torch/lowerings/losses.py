@@ -3,7 +3,7 @@
 from stepc.ir import Element, Value, ops
 from stepc.torch.lowerings.activations import log_sigmoid
 from stepc.torch.lowerings.indexing import take
-from stepc.torch.lowerings.registry import Op, lowers
+from stepc.torch.lowerings.registry import Op, as_vector, lowers
 
 _NONE, _MEAN, _SUM = range(3)
 
@@ -105,6 +105,41 @@ def huber(op: Op, x: Value, target: Value, reduction: int, delta: float) -> Valu
 def smooth_l1(op: Op, x: Value, target: Value, reduction: int, beta: float) -> Value:
     """`torch.nn.functional` turns a `beta` of 0 into `l1_loss`."""
     return _reduce(_huber(op, x, target, beta) / beta, reduction)
+
+
+@lowers("soft_margin_loss")
+def soft_margin(op: Op, x: Value, target: Value, reduction: int) -> Value:
+    return _reduce(-log_sigmoid(op, op.promote(x) * op.promote(target)), reduction)
+
+
+@lowers("multi_margin_loss")
+def multi_margin(
+    op: Op, x: Value, target: Value, power: int, margin: float, weight: Value | None, reduction: int
+) -> Value:
+    x = op.promote(as_vector(x))
+    last, column = x.rank - 1, ops.reshape(target, (*x.shape[:-1], 1))
+    shortfall = (x - ops.gather(x, column, last) + margin).apply("relu")
+    shortfall = shortfall * shortfall if power == 2 else shortfall
+    if weight is not None:
+        shortfall = shortfall * take(op.promote(weight), column)
+    is_label = column.compare("eq", ops.iota(op.builder, x.shape[-1:]))
+    losses = ops.reduce("mean", ops.select(is_label, 0, shortfall), [last])
+    return ops.reshape(_reduce(losses, reduction), op.shape)
+
+
+@lowers("multilabel_margin_loss")
+def multilabel_margin(op: Op, x: Value, target: Value, reduction: int) -> Value:
+    """A row of `target` lists classes up to its first negative number."""
+    x, target = op.promote(as_vector(x)), as_vector(target)
+    last, columns, rows = x.rank - 1, (*x.shape, 1), (*x.shape[:-1], 1, x.shape[-1])
+    is_listed = ops.along("cumsum", ops.cast(target < 0, Element.I64), last).compare("eq", 0)
+    listed = ops.reshape(ops.gather(x, ops.select(is_listed, target, 0), last), columns)
+    is_listed = ops.reshape(is_listed, columns)
+    names = ops.reshape(target, columns).compare("eq", ops.iota(op.builder, x.shape[-1:]))
+    is_other = ~ops.reduce("max", names & is_listed, [last], keep=True)
+    shortfall = (ops.reshape(x, rows) - listed + 1).apply("relu")
+    losses = ops.reduce("sum", ops.select(is_listed & is_other, shortfall, 0), [last, last + 1])
+    return _reduce(losses / x.shape[-1], reduction)
 
 
 @lowers("binary_cross_entropy")

@@ -3,7 +3,7 @@
 import math
 
 from stepc.ir import Element, Operand, Value, ops
-from stepc.torch.lowerings.registry import Op, lowers
+from stepc.torch.lowerings.registry import Op, Unsupported, lowers
 
 
 def _uniform(op: Op) -> Value:
@@ -47,6 +47,41 @@ def randn(op: Op, model: object) -> Value:
 @lowers("normal.default")
 def normal(op: Op, x: Value, mean: float, deviation: float) -> Value:
     return op.promote(randn(op, x)) * deviation + mean
+
+
+@lowers("exponential")
+def exponential(op: Op, x: Value, rate: float) -> Value:
+    """Never 0, since Gumbel noise is its logarithm."""
+    return (-_uniform(op).apply("max", 2.0**-25)).apply("log1p") / -rate
+
+
+def _integers(op: Op, low: int, high: int) -> Value:
+    """Two draws make 48 bits, so that the remainder is as good as uniform."""
+    if high - low > 1 << 32:
+        raise Unsupported("with more than 2^32 values")
+    upper, lower = (ops.cast(_uniform(op) * (1 << 24), Element.I64) for _ in range(2))
+    return (upper * (1 << 24) + lower).apply("rem", high - low) + low
+
+
+@lowers("randint.default")
+def randint(op: Op, high: int, shape: object) -> Value:
+    return _integers(op, 0, high)
+
+
+@lowers("randint.low")
+def randint_from(op: Op, low: int, high: int, shape: object) -> Value:
+    return _integers(op, low, high)
+
+
+@lowers("randint_like.default", "randint_like.low_dtype")
+def randint_like(op: Op, x: Value, *bounds: int) -> Value:
+    return _integers(op, *(0, *bounds)[-2:])
+
+
+@lowers("rrelu")
+def rrelu(op: Op, x: Value, low: float, high: float, train: bool) -> Value:
+    slope = op.convert(uniform(op, x, low, high) if train else (low + high) / 2)
+    return ops.select(x > 0, x, x * slope)
 
 
 @lowers("bernoulli")

@@ -64,6 +64,20 @@ def deviation(op: Op, x: Value, dims: Dims, correction: Number | None, keepdim: 
     return _root(variance(op, x, dims, correction, keepdim), 2)
 
 
+def _with_mean(spread: Callable[..., Value]) -> Callable[..., list[Value]]:
+    def lower(
+        op: Op, x: Value, dims: Dims, correction: Number | None, keepdim: bool
+    ) -> list[Value]:
+        mean = ops.reduce("mean", op.promote(x), _axes(x, dims), keepdim)
+        return [spread(op, x, dims, correction, keepdim), mean]
+
+    return lower
+
+
+lowers("var_mean.correction")(_with_mean(variance))
+lowers("std_mean.correction")(_with_mean(deviation))
+
+
 @lowers("linalg_vector_norm", "norm.Scalar", "norm.ScalarOpt_dim")
 def norm(op: Op, x: Value, order: Number | None, dims: Dims = None, keep: bool = False) -> Value:
     x, axes = op.promote(x), _axes(x, dims)
