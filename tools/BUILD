@@ -12,6 +12,7 @@ mlir_cc_library(
     deps = [
         "//compiler/codegen",
         "//compiler/importers",
+        "//dialects/text",
         "//passes",
         "//runtime/support",
     ],

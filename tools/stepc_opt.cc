@@ -6,12 +6,13 @@
 
 #include "compiler/codegen/passes.h"
 #include "compiler/importers/import.h"
+#include "dialects/text/screening.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/SourceMgr.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/DialectRegistry.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 #include "passes/registration.h"
@@ -29,15 +30,16 @@ LogicalResult fail(const Twine& message) {
 }
 
 /// The program as MLIR's parser takes it, or null after an error.
-Buffer toMlir(Buffer input) {
-  StringRef name = input->getBufferIdentifier();
-  StringRef text = dropByteOrderMark(input->getBuffer());
-  if (isMlir(text)) return llvm::MemoryBuffer::getMemBufferCopy(text, name);
+Buffer toMlir(StringRef text, StringRef name) {
+  text = dropByteOrderMark(text);
+  auto unchanged = [&] { return llvm::MemoryBuffer::getMemBufferCopy(text, name); };
+  if (isBytecode({text, name})) return unchanged();
 
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler handler(sources, &context);
+  if (isMlir(text)) return succeeded(screenText(text, name, &context)) ? unchanged() : nullptr;
   OwningOpRef<ModuleOp> module = importProgram(text, name, context);
   if (!module) return nullptr;
   std::string printed;
@@ -50,10 +52,9 @@ LogicalResult run(StringRef inputPath, StringRef outputPath, DialectRegistry& re
                   const MlirOptMainConfig& config) {
   if (inputPath == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "(reading the program from the terminal; Ctrl-D ends it)\n";
-  std::string error;
-  Buffer input = openInputFile(inputPath, &error);
-  if (!input) return fail(error);
-  input = toMlir(std::move(input));
+  absl::StatusOr<std::string> text = readFile(inputPath == "-" ? "/dev/stdin" : inputPath);
+  if (!text.ok()) return fail(text.status().message());
+  Buffer input = toMlir(*text, inputPath == "-" ? "<stdin>" : inputPath);
   if (!input) return failure();
   if (outputPath == "-") return MlirOptMain(llvm::outs(), std::move(input), registry, config);
 

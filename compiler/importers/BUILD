@@ -11,6 +11,7 @@ mlir_cc_library(
     ],
     deps = [
         "//dialects/exec",
+        "//dialects/text",
         "//dialects/train",
     ],
 )

@@ -1,6 +1,7 @@
 #include "compiler/importers/import.h"
 
 #include "dialects/exec/ops.h"
+#include "dialects/text/screening.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 #include "mlir/Parser/Parser.h"
@@ -32,8 +33,10 @@ bool isMlir(StringRef text) {
 }
 
 OwningOpRef<ModuleOp> importProgram(StringRef text, StringRef name, MLIRContext& context) {
+  text = dropByteOrderMark(text);
+  if (failed(screenText(text, name, &context))) return nullptr;
   context.loadDialect<exec::ExecDialect, train::TrainDialect>();
-  return importMlir(dropByteOrderMark(text), name, context);
+  return importMlir(text, name, context);
 }
 
 }  // namespace stepc
