@@ -11,6 +11,9 @@ from pathlib import Path
 
 from distribution import ROOT, metadata, prefix
 
+# zlib's default takes twice as long to save a few percent.
+COMPRESSION = 4
+
 
 def _record(tree: Path, file: Path) -> str:
     data = (tree / file).read_bytes()
@@ -38,7 +41,7 @@ def _zip(tree: Path, path: Path) -> None:
             entry = zipfile.ZipInfo(str(file))
             mode = 0o755 if os.access(tree / file, os.X_OK) else 0o644
             entry.external_attr = (stat.S_IFREG | mode) << 16
-            archive.writestr(entry, (tree / file).read_bytes(), zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, (tree / file).read_bytes(), zipfile.ZIP_DEFLATED, COMPRESSION)
 
 
 def make(built: Path, folder: Path) -> Path:
