@@ -4,7 +4,9 @@ cc_library(
     hdrs = ["description.h"],
     visibility = ["//tests/fuzz:__pkg__"],
     deps = [
+        "//runtime:header",
         "//runtime/artifact",
+        "//runtime/support",
         "@toolchain//:absl",
     ],
 )
