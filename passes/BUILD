@@ -15,6 +15,7 @@ mlir_cc_library(
         "//passes/fp8",
         "//passes/fusion",
         "//passes/gradient",
+        "//passes/layout",
         "//passes/memory",
         "//passes/parallel",
         "//passes/precision",

@@ -6,6 +6,7 @@
 #include "passes/fp8/passes.h"
 #include "passes/fusion/passes.h"
 #include "passes/gradient/passes.h"
+#include "passes/layout/passes.h"
 #include "passes/memory/passes.h"
 #include "passes/parallel/passes.h"
 #include "passes/precision/passes.h"
@@ -77,6 +78,7 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   if (options.sm != 0) add(Optimises, createFuseEpiloguesPass());
   if (options.sm == 0) add(Optimises, createBlockAttentionPass());
   add(Lowers, createDecomposePass());
+  add(Optimises, createKeepChannelsLastPass());
   add(Optimises, createSplitConcatsPass());
   add(Optimises, createCompactScattersPass());
   // After decomposition, which would share the copies with their originals again.

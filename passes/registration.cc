@@ -6,6 +6,7 @@
 #include "passes/fp8/passes.h"
 #include "passes/fusion/passes.h"
 #include "passes/gradient/passes.h"
+#include "passes/layout/passes.h"
 #include "passes/memory/passes.h"
 #include "passes/parallel/passes.h"
 #include "passes/pipeline.h"
@@ -51,6 +52,7 @@ void registerPasses() {
   registerFp8Passes();
   registerFusionPasses();
   registerGradientPasses();
+  registerLayoutPasses();
   registerMemoryPasses();
   registerParallelPasses();
   registerPrecisionPasses();

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "dialects/train/elementwise_ops.h"
+#include "dialects/train/image_ops.h"
 #include "dialects/train/reference.h"
 #include "dialects/train/registration.h"
 #include "dialects/train/syntax.h"
@@ -67,6 +68,7 @@ void TrainDialect::initialize() {
   registerCollectiveOps(*this);
   registerElementwiseOps(*this);
   registerFp8Ops(*this);
+  registerImageOps(*this);
   registerIndexingOps(*this);
   registerKernelOps(*this);
   registerLayerOps(*this);

@@ -4,6 +4,7 @@
 #include "dialects/exec/attention_ops.h"
 #include "dialects/train/attention_ops.h"
 #include "dialects/train/fp8_ops.h"
+#include "dialects/train/image_ops.h"
 #include "dialects/train/indexing_ops.h"
 #include "dialects/train/layer_ops.h"
 #include "dialects/train/product_ops.h"
@@ -17,6 +18,12 @@ namespace {
 
 double productFlops(Value lhs, Value result) {
   return 2.0 * static_cast<double>(elementCount(result)) * static_cast<double>(shapeOf(lhs).back());
+}
+
+/// Each element of the convolved image takes a whole filter.
+double convolutionFlops(Value convolved, Value weight) {
+  return 2.0 * static_cast<double>(elementCount(convolved)) *
+         static_cast<double>(elementCount(shapeOf(weight).drop_front()));
 }
 
 /// One of attention's products, of which forward has two and backward four.
@@ -58,14 +65,19 @@ Work estimateTensorWork(Operation* op) {
   Work work;
   for (Value operand : op->getOperands()) work.bytes += static_cast<double>(byteCount(operand));
   for (Value result : op->getResults()) work.bytes += static_cast<double>(byteCount(result));
-  work.flops = TypeSwitch<Operation*, double>(op)
-                   .Case<train::MatmulOp, train::LinearOp, train::ScaledMatmulOp,
-                         train::ActivatedMatmulOp, train::Fp8LinearOp>([](Operation* product) {
-                     return productFlops(product->getOperand(0), product->getResult(0));
-                   })
-                   .Case([](train::AttentionOp op) { return 2 * attentionProductFlops(op); })
-                   .Case([](train::AttentionGradOp op) { return 4 * attentionProductFlops(op); })
-                   .Default(0.0);
+  work.flops =
+      TypeSwitch<Operation*, double>(op)
+          .Case<train::MatmulOp, train::LinearOp, train::ScaledMatmulOp, train::ActivatedMatmulOp,
+                train::Fp8LinearOp>([](Operation* product) {
+            return productFlops(product->getOperand(0), product->getResult(0));
+          })
+          .Case([](train::ConvolutionOp op) { return convolutionFlops(op, op.getWeight()); })
+          .Case([](train::TransposedConvolutionOp op) {
+            return convolutionFlops(op.getInput(), op.getWeight());
+          })
+          .Case([](train::AttentionOp op) { return 2 * attentionProductFlops(op); })
+          .Case([](train::AttentionGradOp op) { return 4 * attentionProductFlops(op); })
+          .Default(0.0);
   return work;
 }
 

@@ -4,6 +4,7 @@
 #include "dialects/train/attention_ops.h"
 #include "dialects/train/collective_ops.h"
 #include "dialects/train/elementwise_ops.h"
+#include "dialects/train/image_ops.h"
 #include "dialects/train/indexing_ops.h"
 #include "dialects/train/layer_ops.h"
 #include "dialects/train/loop_ops.h"
@@ -39,6 +40,7 @@ int64_t axisInResult(OpOperand& operand, int64_t axis, Value result) {
   if (isa<train::LinearOp>(op) && operand.getOperandNumber() > 0) {
     return std::ssize(shapeOf(result)) - 1;
   }
+  if (auto unfold = dyn_cast<train::UnfoldOp>(op)) return axis + (axis > unfold.getAxis());
   if (growth == 0) return axis;
   return axis - llvm::count_if(reducedAxes(op), [&](int64_t reduced) { return reduced < axis; });
 }
@@ -117,6 +119,11 @@ bool BatchAnalysis::mixesAlong(OpOperand& operand, int64_t axis) const {
           [&](auto) { return fromEnd == 1 && shape.size() > 1; })
       .Case([&](MatmulOp) { return number < 2 && fromEnd == (number == 0 ? 1 : 2); })
       .Case([&](AttentionOp) { return (number == 1 || number == 2) && fromEnd <= 2; })
+      .Case<ConvolutionOp, TransposedConvolutionOp>([&](auto) { return number > 0 || axis > 0; })
+      .Case<MaxPoolOp, MeanPoolOp>([&](auto) { return axis > 1; })
+      .Case([&](UnfoldOp op) { return op.getAxis() == axis; })
+      // Its statistics are those of one share by definition, as in PyTorch.
+      .Case([&](BatchNormOp) { return number > 0; })
       .Case([&](CrossEntropyOp) { return number == 0 && fromEnd == 1; })
       .Case([&](EmbeddingOp) { return number == 0 && axis == 0; })
       // Indices that are computed from positions are how each sample finds its own elements.

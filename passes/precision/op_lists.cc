@@ -15,12 +15,14 @@ using namespace mlir;
 namespace {
 
 // Paddle's default lists, in canonical names.
-constexpr StringLiteral kWhite = "attention einsum linear matmul";
+constexpr StringLiteral kWhite =
+    "attention convolution einsum linear matmul transposed_convolution";
 constexpr StringLiteral kBlack =
     "exp expm1 log log10 log1p log2 log_sigmoid logsumexp pow reciprocal rsqrt softplus square "
-    "xlogy cumsum reduce_mean reduce_prod reduce_sum cosine_similarity group_norm layer_norm norm "
-    "rms_norm std var log_softmax softmax binary_cross_entropy binary_cross_entropy_with_logits "
-    "cross_entropy huber_loss kl_div l1_loss mse_loss nll_loss smooth_l1_loss";
+    "xlogy cumsum reduce_mean reduce_prod reduce_sum cosine_similarity batch_norm group_norm "
+    "instance_norm layer_norm norm rms_norm std var log_softmax softmax binary_cross_entropy "
+    "binary_cross_entropy_with_logits cross_entropy huber_loss kl_div l1_loss mse_loss nll_loss "
+    "smooth_l1_loss";
 /// Black at O2 too.
 constexpr StringLiteral kExtra = "embedding scatter";
 

@@ -31,6 +31,7 @@ constexpr Synonyms kSynonyms[] = {
     {"broadcast", "expand", "expand_v2"},
     {"clamp", "clamp_min clamp_max", "clip"},
     {"concat", "cat stack", ""},
+    {"convolution", "conv1d conv2d conv3d", "depthwise_conv2d"},
     {"cosine_similarity", "", "cos_sim"},
     {"cross_entropy", "cross_entropy_loss",
      "c_softmax_with_cross_entropy cross_entropy2 cross_entropy_with_softmax "
@@ -42,6 +43,12 @@ constexpr Synonyms kSynonyms[] = {
     {"log_sigmoid", "", "logsigmoid"},
     {"matmul", "addmm baddbmm bmm dot linalg_matmul mm mv", "matmul_v2"},
     {"max", "maximum", "elementwise_max"},
+    {"max_pool",
+     "adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d max_pool1d max_pool2d max_pool3d",
+     ""},
+    {"mean_pool",
+     "adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d avg_pool1d avg_pool2d avg_pool3d",
+     ""},
     {"min", "minimum", "elementwise_min"},
     {"mul", "multiply", "elementwise_mul scale"},
     {"neg", "negative", ""},
@@ -63,22 +70,23 @@ constexpr Synonyms kSynonyms[] = {
     {"sub", "rsub subtract", "elementwise_sub"},
     {"topk", "", "top_k top_k_v2"},
     {"transpose", "permute", "transpose2"},
+    {"transposed_convolution", "conv_transpose1d conv_transpose2d conv_transpose3d",
+     "conv2d_transpose conv3d_transpose"},
 };
 
 /// PyTorch's ops that have one name, and become other ops of stepc's.
 constexpr StringLiteral kComposites =
     "addcdiv addcmul ceil celu diagonal einsum elu feature_dropout floor_divide glu group_norm "
-    "hardsigmoid hardswish hardtanh huber_loss index index_add index_put index_select l1_loss "
-    "leaky_relu lerp log10 log2 logsumexp masked_fill mish mse_loss nan_to_num prelu reciprocal "
-    "relu6 repeat roll scatter_add sign smooth_l1_loss softplus sort square std threshold tril "
-    "triu "
-    "trunc var xlogy";
+    "hardsigmoid hardswish hardtanh huber_loss index index_add index_put index_select "
+    "instance_norm l1_loss leaky_relu lerp log10 log2 logsumexp masked_fill mish mse_loss "
+    "nan_to_num prelu reciprocal relu6 repeat roll scatter_add sign smooth_l1_loss softplus sort "
+    "square std threshold tril triu trunc var xlogy";
 
 /// Ops that stepc does not have. A list that was written for a whole family of models may name
 /// them.
 constexpr StringLiteral kAbsent =
-    "acos asin atanh batch_norm bicubic_interp_v2 bilinear_interp_v2 conv2d cosh cumprod erfinv "
-    "fused_rotary_position_embedding instance_norm interpolate linear_interp_v2 nearest_interp_v2 "
+    "acos asin atanh bicubic_interp_v2 bilinear_interp_v2 cosh cumprod erfinv "
+    "fused_rotary_position_embedding interpolate linear_interp_v2 nearest_interp_v2 "
     "sinh tan trilinear_interp_v2";
 
 constexpr StringLiteral kPrefixes[] = {"train.", "aten.", "aten::", "torch."};

@@ -6,6 +6,7 @@
 #include "dialects/train/activation_ops.h"
 #include "dialects/train/attention_ops.h"
 #include "dialects/train/elementwise_ops.h"
+#include "dialects/train/image_ops.h"
 #include "dialects/train/indexing_ops.h"
 #include "dialects/train/layer_ops.h"
 #include "dialects/train/loop_ops.h"
@@ -53,8 +54,8 @@ Width widthOf(Type element) {
 }
 
 bool onlyMovesData(Operation* op) {
-  return isa<Viewing, BatchedOp, ConcatOp, GatherOp, NextStageOp, PadOp, ReverseOp, SelectOp,
-             SplitOp, StopGradientOp, TopKOp>(op);
+  return isa<Viewing, BatchedOp, ConcatOp, GatherOp, MaxPoolOp, NextStageOp, PadOp, ReverseOp,
+             SelectOp, SplitOp, StopGradientOp, TopKOp>(op);
 }
 
 bool accumulates(Operation* op) {
@@ -63,13 +64,13 @@ bool accumulates(Operation* op) {
 
 /// Whether the result is of a modest size whatever the operands are.
 bool isBounded(Operation* op) {
-  return isa<LayerNormOp, RmsNormOp, SigmoidOp, SoftmaxOp, TanhOp>(op);
+  return isa<BatchNormOp, LayerNormOp, RmsNormOp, SigmoidOp, SoftmaxOp, TanhOp>(op);
 }
 
 /// Whether the operand may be f32 while its op computes in 16 bits, and so has no say in that.
 bool isAuxiliary(OpOperand& operand) {
   Operation* op = operand.getOwner();
-  return (isa<LayerNormOp, RmsNormOp>(op) && operand.getOperandNumber() > 0) ||
+  return (isa<BatchNormOp, LayerNormOp, RmsNormOp>(op) && operand.getOperandNumber() > 0) ||
          (isa<AttentionOp>(op) && operand.getOperandNumber() > 2);
 }
 
