@@ -165,7 +165,7 @@ def linear(x: Value, weight: Value, bias: Value | None) -> Value:
 
 
 def normalize(op: str, x: Value, scale: Value | None, bias: Value | None, epsilon: float) -> Value:
-    """layer_norm, or rms_norm, which has no bias."""
+    """layer_norm, batch_norm, or rms_norm, which has no bias."""
     text = f"{op} {x}{_clause('scale', scale)}{_clause('bias', bias)} epsilon {_number(epsilon)}"
     return _op(text, [x, scale, bias], x.shape)
 
