@@ -4,6 +4,7 @@ import copy
 
 import torch
 import torch.nn.functional as F
+from mesh_support import parameters_of, record_gathered
 from support import adamw, assert_runs_match, record
 from torch import nn
 
@@ -55,5 +56,7 @@ def assert_matches_parts(model, parts, tracked, share=lambda batch: batch, **opt
 
     optimizer = adamw(model)
     step = stepc.compile(model, optimizer, share(batches[0]), **options)
-    assert_runs_match(record(model, optimizer, step, map(share, batches)), expected)
-    torch.testing.assert_close(dict(model.named_buffers()), dict(reference.named_buffers()))
+    actual = record_gathered(step, parameters_of(model), map(share, batches))
+    assert_runs_match(actual, expected)
+    buffers, state = dict(reference.named_buffers()), step.state_dict()
+    torch.testing.assert_close({name: state[name] for name in buffers}, buffers)
