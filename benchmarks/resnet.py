@@ -69,7 +69,9 @@ class Workload(NamedTuple):
 
 WORKLOADS = {
     "ResNet-20, 64 images of 32²": Workload((16, 32, 64), 3, 10, False, samples=64, size=32),
-    "ResNet-18, 8 images of 224²": Workload((64, 128, 256, 512), 2, 1000, True, samples=8, size=224),
+    "ResNet-18, 8 images of 224²": Workload(
+        (64, 128, 256, 512), 2, 1000, True, samples=8, size=224
+    ),
 }
 ROUNDS, STEPS_PER_ROUND = 4, 2
 # An activation that rounding puts on the other side of a ReLU's kink changes a gradient, and AdamW

@@ -28,6 +28,7 @@ from scenarios import of_every_rank, run_scenarios, share
 from simulated_gpu import SimulatedGpu, controls
 from split_losses import several_terms, uneven_batch
 from support import Classifier, adamw, assert_runs_match, assert_same_bits, classifier_batch
+from vision_models import assert_matches_parts, normed
 
 import models
 import stepc
@@ -206,6 +207,14 @@ def _on(label, scenarios, **options):
     return {f"{each.__name__}, {label}": partial(each, **options) for each in scenarios}
 
 
+def batch_norm(stages):
+    """Each data rank keeps the running statistics of its own micro-batches."""
+    position = stepc.position(stages)
+    own = range(2 * position.data_rank, 2 * position.data_rank + 2)
+    split = partial(share, stages=stages)
+    assert_matches_parts(normed(), 2 * position.data_size, own, split, accumulate=2, stages=stages)
+
+
 FEATURES = [clipping, overflow_on_one_rank]
 DIVIDED_STATE = [state.checkpoints, state.adoption, state.two_shapes, state.rebuilt_for_each_step]
 SCENARIOS = {
@@ -213,6 +222,8 @@ SCENARIOS = {
         **_pipelines(2),
         **_on("2 stages", [*FEATURES, *DIVIDED_STATE, on_simulated_gpus], stages=["hidden"]),
         **_on("sharded", [*FEATURES, *DIVIDED_STATE, on_simulated_gpus], shard_optimizer=True),
+        **_on("1 stage", [batch_norm], stages=1),
+        **_on("2 stages", [batch_norm], stages=2),
         **_named(sharded, marked_stages, extras_reach_every_stage),
         **_on("2 stages", [fp8, bf16, dropout, state.resuming_wrongly], stages=2),
         **_on("sharded", [fp8, bf16, state.resuming_wrongly], shard_optimizer=True),

@@ -46,7 +46,9 @@ def test_hugging_face_resnet():
 
 def test_hugging_face_vit():
     sizes = {"hidden_size": 16, "intermediate_size": 32, "image_size": 16, "patch_size": 4}
-    config = transformers.ViTConfig(num_hidden_layers=1, num_attention_heads=2, num_labels=5, **sizes)
+    config = transformers.ViTConfig(
+        num_hidden_layers=1, num_attention_heads=2, num_labels=5, **sizes
+    )
     assert_matches_eager(transformers.ViTForImageClassification(config), pixel_values, accumulate=2)
 
 
@@ -88,7 +90,8 @@ def test_a_convolution_across_samples_is_not_split_in_silence():
 
 
 @pytest.mark.parametrize(
-    "options", [{"momentum": 0.3}, {"momentum": None, "affine": False}, {"track_running_stats": False}]
+    "options",
+    [{"momentum": 0.3}, {"momentum": None, "affine": False}, {"track_running_stats": False}],
 )
 def test_each_micro_batch_has_its_own_statistics_and_is_counted(options):
     model = normed(**options)
@@ -117,7 +120,9 @@ def test_running_statistics_need_no_pass_of_their_own_over_the_batch():
     assert sums_over_images() == sums_over_images(track_running_stats=False) == 4
 
 
-@pytest.mark.parametrize(("amp", "bound"), [("bf16", 0.05), (stepc.AMP("fp16", "O1", init_scale=64), 0.01)])
+@pytest.mark.parametrize(
+    ("amp", "bound"), [("bf16", 0.05), (stepc.AMP("fp16", "O1", init_scale=64), 0.01)]
+)
 def test_mixed_precision(amp, bound):
     model = normed()
     reference = copy.deepcopy(model)

@@ -92,11 +92,12 @@ CASES = {
             F.adaptive_max_pool2d(image, 1), F.adaptive_max_pool3d(volume, (1, 2, 3))),
     },
     "batch norm": {
-        "training": lambda noise, gains, shifts: small(
+        "train mode": lambda noise, gains, shifts: small(
             *with_statistics(F.batch_norm, noise, gains, shifts, True)),
-        "evaluation": lambda noise, gains, shifts: small(
+        "eval mode": lambda noise, gains, shifts: small(
             *with_statistics(F.batch_norm, noise, gains, shifts, False)),
-        "bare": lambda noise: small(F.batch_norm(noise.view(8, 6), None, None, training=True).sin()),
+        "bare": lambda noise: small(
+            F.batch_norm(noise.view(8, 6), None, None, training=True).sin()),
         "instances": lambda noise, gains, shifts: small(
             *with_statistics(F.instance_norm, noise, gains, shifts, True),
             *with_statistics(F.instance_norm, noise, gains, shifts, False)),

@@ -64,7 +64,9 @@ def _avg_pool(
         return images.mean_pool(x, window, placement, count_include_pad, shape)
     # With padding that takes in the last window, every mean is of the same number of terms.
     sides = zip(shape[2:], placement.strides, window, placement.before, x.shape[2:], strict=True)
-    after = [max((n - 1) * step + size - before - extent, 0) for n, step, size, before, extent in sides]
+    after = [
+        max((n - 1) * step + size - before - extent, 0) for n, step, size, before, extent in sides
+    ]
     means = images.mean_pool(x, window, placement._replace(after=after), True, shape)
     return means * (math.prod(window) / divisor)
 
