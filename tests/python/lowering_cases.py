@@ -4,6 +4,7 @@ import math
 
 import torch
 import torch.nn.functional as F
+import vision_cases
 
 aten = torch.ops.aten
 _generator = torch.Generator().manual_seed(0)
@@ -40,6 +41,7 @@ OPERANDS = {
     "grid": torch.tensor([[0, 2, -100, 1], [2, 2, 0, -100]]),
     "rows": torch.tensor([2, 0, 2]),
     "places": torch.tensor([[3, 0], [1, 2], [0, 3]]),
+    **vision_cases.OPERANDS,
 }
 SPECIAL = [1.0, math.nan, math.inf, -math.inf]
 
@@ -304,6 +306,7 @@ CASES = {
             F.gaussian_nll_loss(x, y, positive, eps=0.6), F.gaussian_nll_loss(x, y, 2.0),
             F.gaussian_nll_loss(x, y, positive[:, 0], full=True, reduction="none")),
     },
+    **vision_cases.CASES,
 }
 # fmt: on
 

@@ -302,17 +302,17 @@ def test_refused(loss_fn):
 
 def test_all_unsupported_ops_are_listed():
     def loss_fn(model, x):
-        y = model["conv"](x)  # convolution
-        y = model["norm"](y)  # normalisation
+        y = model(x).digamma()  # derivative
+        y = y.erfinv()  # inverse
         return y.lgamma().sum()  # gamma
 
-    model = nn.ModuleDict({"conv": nn.Conv2d(2, 2, 1), "norm": nn.BatchNorm2d(2)})
+    model = nn.Linear(3, 3)
     optimizer = adamw(model)
     with refused(model, optimizer, "3 things") as caught:
         stepc.compile(model, optimizer, (torch.ones(2, 2, 3, 3),), loss_fn)
     for mark, op in [
-        ("convolution", "conv2d"),
-        ("normalisation", "batch_norm"),
+        ("derivative", "digamma"),
+        ("inverse", "erfinv"),
         ("gamma", "lgamma"),
     ]:
         caught.match(f"{marked_line(loss_fn, f'# {mark}')} aten.{op} is not supported")

@@ -20,6 +20,7 @@ from stepc.torch.attributes import ABSENT, PLAIN, Change, Slot, Snapshot
 from stepc.torch.batch import Batch
 from stepc.torch.dtypes import describe
 from stepc.torch.generators import Generators, may_vary
+from stepc.torch.lowerings.batch_norm import counting_batches
 from stepc.torch.stage_marks import StageMarks
 from stepc.torch.surroundings import Surroundings, Watched
 from stepc.torch.tracing import Trace, Twins, trace
@@ -249,7 +250,12 @@ def capture(
     gradients.refuse_module_hooks(objective.model)
     marks = StageMarks(objective.model, objective.stage_starts)
     surroundings = Surroundings(objective.model, objective.loss_fn, objective.batch.others)
-    with Held(lets_through=is_users) as signals, without_ddp(objective.model), marks.hooked():
+    with (
+        Held(lets_through=is_users) as signals,
+        without_ddp(objective.model),
+        counting_batches(objective.model),
+        marks.hooked(),
+    ):
         result, changes = _Capturer(objective, inputs, surroundings, marks, signals).capture()
     result.watched = surroundings.watched(changes)
     lost = [c.slot.name for c in changes if c.slot.is_outside or isinstance(c.new, torch.Tensor)]

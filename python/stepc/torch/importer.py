@@ -191,7 +191,8 @@ class Importer:
             raise Unsupported("with out=" if "out" in node.kwargs else "")
         self._check(node, context)
         fakes = fx.map_arg(whole.args, lambda source: source.meta["val"])
-        op = Op(self._builder, fakes, examples, self._states.new_random_key)
+        overwrite = functools.partial(self._overwrite, node)
+        op = Op(self._builder, fakes, examples, self._states.new_random_key, overwrite)
         whole_arguments = _arguments(whole)
         self._axes.visit(node, lowering)
 
@@ -220,6 +221,11 @@ class Importer:
                 source.storage.value = ops.batched(source.storage.value, 0, mixed=True)
             return [source]
         return self._views(source, compute, lowering, writes, context)
+
+    def _overwrite(self, node: fx.Node, position: int, value: Value) -> None:
+        target = node.args[position]
+        assert isinstance(target, fx.Node)
+        self._aliases[target][0].write(_fit(value, _examples(target)[0]), grad_enabled=False)
 
     def _views(
         self,

@@ -30,6 +30,8 @@ class Op:
     results: Sequence[torch.Tensor]
     """Fake tensors."""
     new_random_key: Callable[[], Value]
+    overwrite: Callable[[int, Value], None]
+    """Writes to the argument at a position, for an op whose schema does not say that it does."""
 
     @property
     def shape(self) -> Shape:
