@@ -2,14 +2,15 @@ load("//bazel:mlir.bzl", "mlir_cc_library")
 
 mlir_cc_library(
     name = "importers",
-    srcs = ["import.cc"],
-    hdrs = ["import.h"],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     visibility = [
         "//compiler:__pkg__",
         "//tests:__subpackages__",
         "//tools:__pkg__",
     ],
     deps = [
+        "//compiler/importers/stablehlo",
         "//dialects/exec",
         "//dialects/text",
         "//dialects/train",

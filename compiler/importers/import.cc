@@ -1,5 +1,7 @@
 #include "compiler/importers/import.h"
 
+#include "compiler/importers/stablehlo/import.h"
+#include "compiler/importers/stablehlo/syntax.h"
 #include "dialects/exec/ops.h"
 #include "dialects/text/screening.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -12,11 +14,26 @@ using namespace mlir;
 
 namespace {
 
-OwningOpRef<ModuleOp> importMlir(StringRef text, StringRef name, MLIRContext& context) {
-  // The lexer needs a copy that ends in a null.
+OwningOpRef<ModuleOp> parseMlir(StringRef text, StringRef name, MLIRContext& context) {
+  ScopedDiagnosticHandler suggestTruncation(&context, [&](Diagnostic& error) {
+    // JAX defines its locations after the module.
+    if (text.count('{') > text.count('}') || StringRef(error.str()).contains("never defined"))
+      error << "; the file seems to be truncated";
+    return failure();
+  });
+  std::string prepared = forMlirParser(text);
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name), SMLoc());
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(prepared, name), SMLoc());
   return parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+}
+
+OwningOpRef<ModuleOp> importMlir(StringRef text, StringRef name, MLIRContext& context) {
+  DialectRegistry registry;
+  stablehlo::registerSourceDialects(registry);
+  context.appendDialectRegistry(registry);
+  OwningOpRef<ModuleOp> module = parseMlir(text, name, context);
+  if (!module || failed(stablehlo::importStablehlo(*module))) return nullptr;
+  return module;
 }
 
 }  // namespace
@@ -26,13 +43,24 @@ StringRef dropByteOrderMark(StringRef text) {
   return text;
 }
 
+std::string forMlirParser(StringRef text) {
+  std::string prepared = dropByteOrderMark(text).str();
+  stablehlo::packBooleans(prepared);
+  return prepared;
+}
+
 bool isMlir(StringRef text) {
+  if (stablehlo::isStablehloBytecode(text)) return false;
   // Of all that starts with a brace, MLIR has only the section of resources.
   text = dropByteOrderMark(text).ltrim();
   return !text.starts_with("{") || text.starts_with("{-#");
 }
 
 OwningOpRef<ModuleOp> importProgram(StringRef text, StringRef name, MLIRContext& context) {
+  if (stablehlo::isStablehloBytecode(text)) {
+    stablehlo::reportVersioned(FileLineColLoc::get(&context, name, 0, 0));
+    return nullptr;
+  }
   text = dropByteOrderMark(text);
   if (failed(screenText(text, name, &context))) return nullptr;
   context.loadDialect<exec::ExecDialect, train::TrainDialect>();

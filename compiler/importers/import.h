@@ -3,6 +3,8 @@
 #ifndef STEPC_COMPILER_IMPORTERS_IMPORT_H_
 #define STEPC_COMPILER_IMPORTERS_IMPORT_H_
 
+#include <string>
+
 #include "llvm/ADT/StringRef.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -20,6 +22,9 @@ mlir::OwningOpRef<mlir::ModuleOp> importProgram(llvm::StringRef text, llvm::Stri
 bool isMlir(llvm::StringRef text);
 
 llvm::StringRef dropByteOrderMark(llvm::StringRef text);
+
+/// The text as that parser needs it, with its lines unchanged.
+std::string forMlirParser(llvm::StringRef text);
 
 }  // namespace stepc
 

@@ -1,5 +1,6 @@
 #include <tuple>
 
+#include "dialects/train/elementwise_ops.h"
 #include "dialects/train/expr.h"
 #include "dialects/train/loop_ops.h"
 #include "dialects/train/reduction_ops.h"
@@ -29,6 +30,17 @@ constexpr int64_t kValueBias = int64_t{1} << (kValueBits - 1);
 /// Marks the report that this pass makes, so that a second run adds nothing.
 constexpr StringLiteral kCoversIndices = "covers_indices";
 
+/// Whether the indices are `min(max(x, low), high)`, with constant bounds in range.
+bool isClamped(Value indices, int64_t extent) {
+  auto isInRange = [&](Value bound) {
+    APInt value;
+    return matchPattern(bound, m_ConstantInt(&value)) && value.isNonNegative() && value.slt(extent);
+  };
+  auto upper = indices.getDefiningOp<train::MinOp>();
+  auto lower = upper ? upper.getLhs().getDefiningOp<train::MaxOp>() : nullptr;
+  return lower && isInRange(lower.getRhs()) && isInRange(upper.getRhs());
+}
+
 bool isKnownToFit(const train::IndexUse& use) {
   Value source = use.indices;
   if (elementCount(source) == 0) return true;
@@ -36,6 +48,7 @@ bool isKnownToFit(const train::IndexUse& use) {
       source.getDefiningOp())) {
     source = source.getDefiningOp()->getOperand(0);
   }
+  if (isClamped(source, use.extent)) return true;
   if (source.getDefiningOp<train::IotaOp>()) return elementCount(source) <= use.extent;
   if (auto topk = source.getDefiningOp<train::TopKOp>(); topk && source == topk.getIndices()) {
     return shapeOf(topk.getInput())[topk.getAxis()] <= use.extent;

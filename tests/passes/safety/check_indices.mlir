@@ -37,6 +37,23 @@ train.step @known_to_fit(%x: tensor<3xf32>, %none: tensor<0xi64>) {
 
 // -----
 
+// A clamp spares the test only where both of its bounds fit.
+// CHECK-LABEL: @clamped
+// CHECK: train.report_fault
+// CHECK-NOT: takes 0 to 2
+// CHECK-SAME: gather takes 0 to 1
+train.step @clamped(%x: tensor<3xf32>, %y: tensor<2xf32>, %i: tensor<2xi64>) {
+  %zero = train.constant dense<0> : tensor<i64>
+  %two = train.constant dense<2> : tensor<i64>
+  %low = train.max %i, %zero : (tensor<2xi64>, tensor<i64>) -> tensor<2xi64>
+  %j = train.min %low, %two : (tensor<2xi64>, tensor<i64>) -> tensor<2xi64>
+  %a = train.gather %x[%j] axis 0 : (tensor<3xf32>, tensor<2xi64>) -> tensor<2xf32>
+  %b = train.gather %y[%j] axis 0 : (tensor<2xf32>, tensor<2xi64>) -> tensor<2xf32>
+  train.return %a, %b : tensor<2xf32>, tensor<2xf32>
+}
+
+// -----
+
 // CHECK-LABEL: @in_a_loop
 // CHECK-NOT: train.report_fault
 train.step @in_a_loop(%x: tensor<3xf32>, %i: tensor<2xi64>) {
