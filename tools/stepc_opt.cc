@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/passes.h"
 #include "compiler/importers/import.h"
+#include "compiler/importers/import_pass.h"
 #include "dialects/text/screening.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -32,14 +33,17 @@ LogicalResult fail(const Twine& message) {
 /// The program as MLIR's parser takes it, or null after an error.
 Buffer toMlir(StringRef text, StringRef name) {
   text = dropByteOrderMark(text);
-  auto unchanged = [&] { return llvm::MemoryBuffer::getMemBufferCopy(text, name); };
-  if (isBytecode({text, name})) return unchanged();
+  if (isMlir(text) && isBytecode({text, name}))
+    return llvm::MemoryBuffer::getMemBufferCopy(text, name);
 
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler handler(sources, &context);
-  if (isMlir(text)) return succeeded(screenText(text, name, &context)) ? unchanged() : nullptr;
+  if (isMlir(text)) {
+    if (failed(screenText(text, name, &context))) return nullptr;
+    return llvm::MemoryBuffer::getMemBufferCopy(forMlirParser(text), name);
+  }
   OwningOpRef<ModuleOp> module = importProgram(text, name, context);
   if (!module) return nullptr;
   std::string printed;
@@ -49,13 +53,14 @@ Buffer toMlir(StringRef text, StringRef name) {
 }
 
 LogicalResult run(StringRef inputPath, StringRef outputPath, DialectRegistry& registry,
-                  const MlirOptMainConfig& config) {
+                  MlirOptMainConfig config) {
   if (inputPath == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "(reading the program from the terminal; Ctrl-D ends it)\n";
   absl::StatusOr<std::string> text = readFile(inputPath == "-" ? "/dev/stdin" : inputPath);
   if (!text.ok()) return fail(text.status().message());
   Buffer input = toMlir(*text, inputPath == "-" ? "<stdin>" : inputPath);
   if (!input) return failure();
+  importBeforePasses(input->getBuffer(), registry, config);
   if (outputPath == "-") return MlirOptMain(llvm::outs(), std::move(input), registry, config);
 
   // A failure leaves the output file as it was. It may be the input.
