@@ -1,6 +1,10 @@
 cc_library(
     name = "cache",
-    srcs = ["cache.cc"],
+    srcs = [
+        "cache.cc",
+        "entry_file.cc",
+        "entry_file.h",
+    ],
     hdrs = ["cache.h"],
     visibility = [
         "//compiler:__subpackages__",
@@ -11,5 +15,6 @@ cc_library(
         "//runtime/artifact",
         "//runtime/support",
         "@toolchain//:absl",
+        "@toolchain//:xxhash",
     ],
 )

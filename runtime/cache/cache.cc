@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <functional>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -16,7 +17,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "runtime/artifact/format.h"
+#include "runtime/cache/entry_file.h"
 #include "runtime/support/environment.h"
 #include "runtime/support/files.h"
 #include "runtime/support/status.h"
@@ -59,78 +60,106 @@ absl::Status preparePrivateDirectory(const fs::path& directory) {
 }
 
 /// The right to build one key. It only saves work, so failing to get it is no error. The kernel
-/// frees it if its holder dies, and `patience` covers a holder that is stopped.
+/// frees it if its holder dies.
 class BuildLock {
  public:
-  BuildLock(fs::path path, std::chrono::milliseconds patience)
+  explicit BuildLock(fs::path path)
       : path_(std::move(path)),
-        file_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
-    auto deadline = std::chrono::steady_clock::now() + patience;
-    while (file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
-           std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(5ms);
-    }
-  }
+        file_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {}
   ~BuildLock() {
-    if (!file_) return;
+    if (!file_ || isTakenByAnother_) return;
     unlink(path_.c_str());
     // Closing is not enough if the process has forked meanwhile.
     flock(file_.get(), LOCK_UN);
   }
 
+  /// False only if someone else has it.
+  bool tryToTake() {
+    isTakenByAnother_ = file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    return !isTakenByAnother_;
+  }
+
+  /// `patience` covers a holder that is stopped.
+  absl::Status await(std::chrono::milliseconds patience, const std::function<bool()>& keepWaiting) {
+    auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!tryToTake() && std::chrono::steady_clock::now() < deadline) {
+      if (keepWaiting && !keepWaiting()) return absl::CancelledError("cancelled");
+      std::this_thread::sleep_for(5ms);
+    }
+    return absl::OkStatus();
+  }
+
  private:
   fs::path path_;
   FileDescriptor file_;
+  bool isTakenByAnother_ = true;
 };
 
 absl::StatusOr<std::string> load(const fs::path& path) {
-  STEPC_ASSIGN_OR_RETURN(std::string bytes, readFile(path.native()));
-  STEPC_RETURN_IF_ERROR(withContext(artifact::parse(bytes).status(), "'", path.native(), "'"));
+  STEPC_ASSIGN_OR_RETURN(EntryFile file, readEntryFile(path));
   utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // Eviction goes by this time.
-  return bytes;
+  return std::move(file.artifact);
 }
 
-/// Whether the file is one that a killed build left behind.
-bool isAbandoned(const fs::path& path, fs::file_time_type modified) {
-  bool temporary = path.extension() == kLockSuffix ||
-                   (path.filename().native().starts_with(".stepc-") && path.extension() == ".part");
-  return temporary && fs::file_time_type::clock::now() - modified > 24h;
+bool isKey(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, absl::ascii_isxdigit);
 }
 
-/// Touches only the cache's own files, since the directory may hold others.
-void evict(const fs::path& directory, uint64_t limitBytes) {
-  struct Stored {
-    fs::file_time_type used;
-    uint64_t bytes;
-    fs::path path;
-  };
-  std::vector<Stored> entries;
+struct OwnFile {
+  enum class Kind { kEntry, kLock, kPart };
+
+  Kind kind;
+  fs::path path;
+  uint64_t bytes;
+  fs::file_time_type modified;
+
+  bool isAbandoned() const {
+    return kind != Kind::kEntry && fs::file_time_type::clock::now() - modified > 24h;
+  }
+};
+
+std::optional<OwnFile::Kind> kindOf(const fs::path& path) {
+  using enum OwnFile::Kind;
+  if (path.filename().native().starts_with(".stepc-") && path.extension() == ".part") return kPart;
+  if (!isKey(path.stem().native())) return std::nullopt;
+  if (path.extension() == kEntrySuffix) return kEntry;
+  return path.extension() == kLockSuffix ? std::optional(kLock) : std::nullopt;
+}
+
+/// The directory may hold other files too. The newest comes first.
+std::vector<OwnFile> ownFilesIn(const fs::path& directory) {
+  std::vector<OwnFile> files;
   std::error_code listing, ignored;
   for (fs::directory_iterator file(directory, listing), end; !listing && file != end;
        file.increment(listing)) {
-    std::error_code gone;
-    Stored stored{file->last_write_time(ignored), file->file_size(gone), file->path()};
-    if (gone) continue;
-    if (stored.path.extension() == kEntrySuffix) {
-      entries.push_back(std::move(stored));
-    } else if (isAbandoned(stored.path, stored.used)) {
-      fs::remove(stored.path, ignored);
-    }
+    std::optional<OwnFile::Kind> kind = kindOf(file->path());
+    if (!kind) continue;
+    std::error_code notRegular;
+    uint64_t bytes = file->file_size(notRegular);
+    if (!notRegular) files.push_back({*kind, file->path(), bytes, file->last_write_time(ignored)});
   }
-  std::ranges::sort(entries, std::greater(), &Stored::used);
+  std::ranges::sort(files, std::greater(), &OwnFile::modified);
+  return files;
+}
+
+void evict(const fs::path& directory, uint64_t limitBytes) {
   uint64_t total = 0;
-  for (const Stored& entry : entries) {
-    total += entry.bytes;
-    if (total > limitBytes) fs::remove(entry.path, ignored);
+  for (const OwnFile& file : ownFilesIn(directory)) {
+    bool isEntry = file.kind == OwnFile::Kind::kEntry;
+    if (isEntry) total += file.bytes;
+    std::error_code ignored;
+    if (isEntry ? total > limitBytes : file.isAbandoned()) fs::remove(file.path, ignored);
   }
 }
 
-absl::Status store(const fs::path& path, std::string_view bytes, uint64_t limitBytes) {
-  if (bytes.size() > limitBytes) {
-    return failedPrecondition("its ", bytes.size(), " bytes exceed STEPC_CACHE_LIMIT_MB");
+absl::Status store(const fs::path& path, std::string_view note, std::string_view artifact,
+                   uint64_t limitBytes) {
+  uint64_t bytes = entryFileBytes(note, artifact);
+  if (bytes > limitBytes) {
+    return failedPrecondition("its ", bytes, " bytes exceed STEPC_CACHE_LIMIT_MB");
   }
-  evict(path.parent_path(), limitBytes - bytes.size());
-  return writeFileAtomically(path.native(), bytes);
+  evict(path.parent_path(), limitBytes - bytes);
+  return writeEntryFile(path, note, artifact);
 }
 
 }  // namespace
@@ -150,31 +179,58 @@ Cache Cache::fromEnvironment() {
 }
 
 absl::StatusOr<Cache::Entry> Cache::getOrBuild(
-    std::string_view key, absl::FunctionRef<absl::StatusOr<std::string>()> build) const {
-  if (key.empty() || !std::ranges::all_of(key, absl::ascii_isxdigit)) {
-    return invalidArgument("the cache key '", key, "' is not hexadecimal");
-  }
+    std::string_view key, absl::FunctionRef<absl::StatusOr<std::string>()> build,
+    const Hooks& hooks) const {
+  if (!isKey(key)) return invalidArgument("the cache key '", key, "' is not hexadecimal");
   Entry entry{.bytes = {}, .hit = false, .warnings = settingWarnings_};
   auto warn = [&](std::string_view consequence, const absl::Status& cause) {
     if (!cause.ok()) entry.warnings.push_back(absl::StrCat(consequence, ": ", cause.message()));
   };
   auto hit = [&](std::string bytes) { return Entry{std::move(bytes), true, entry.warnings}; };
+  auto noteFor = [&](Miss miss) { return hooks.note ? hooks.note(miss) : std::string(); };
 
   if (absl::Status usable = preparePrivateDirectory(options_.directory); !usable.ok()) {
     warn("compiling without the cache", usable);
+    noteFor(Miss::kUnusableCache);
     STEPC_ASSIGN_OR_RETURN(entry.bytes, build());
     return entry;
   }
   fs::path path = options_.directory / absl::StrCat(key, kEntrySuffix);
   if (absl::StatusOr<std::string> stored = load(path); stored.ok()) return hit(*std::move(stored));
 
-  BuildLock lock(options_.directory / absl::StrCat(key, kLockSuffix), options_.patience);
+  BuildLock lock(options_.directory / absl::StrCat(key, kLockSuffix));
+  STEPC_RETURN_IF_ERROR(lock.await(options_.patience, hooks.keepWaiting));
   absl::StatusOr<std::string> stored = load(path);
   if (stored.ok()) return hit(*std::move(stored));
-  if (!absl::IsNotFound(stored.status())) warn("replacing a cache entry", stored.status());
+  bool isDamaged = !absl::IsNotFound(stored.status());
+  if (isDamaged) warn("replacing a cache entry", stored.status());
+  std::string note = noteFor(isDamaged ? Miss::kDamaged : Miss::kAbsent);
   STEPC_ASSIGN_OR_RETURN(entry.bytes, build());
-  warn("the compiled step was not cached", store(path, entry.bytes, options_.limitBytes));
+  warn("the compiled step was not cached", store(path, note, entry.bytes, options_.limitBytes));
   return entry;
+}
+
+std::vector<Cache::Listing> Cache::list(size_t most) const {
+  std::vector<Listing> entries;
+  for (const OwnFile& file : ownFilesIn(options_.directory)) {
+    if (file.kind != OwnFile::Kind::kEntry || entries.size() == most) continue;
+    entries.push_back({file.path.stem(), file.bytes, file.modified, readEntryNote(file.path)});
+  }
+  return entries;
+}
+
+absl::Status Cache::clear() const {
+  for (const OwnFile& file : ownFilesIn(options_.directory)) {
+    std::error_code error;
+    if (file.kind == OwnFile::Kind::kEntry || file.isAbandoned()) {
+      fs::remove(file.path, error);
+    } else if (file.kind == OwnFile::Kind::kLock) {
+      BuildLock(file.path).tryToTake();  // Letting go of it removes it.
+    }
+    if (error)
+      return absl::ErrnoToStatus(error.value(), "cannot remove '" + file.path.native() + "'");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace stepc

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,24 @@ class Cache {
     bool hit = false;
     /// Trouble with the cache never fails a build, and is reported here.
     std::vector<std::string> warnings;
+  };
+
+  enum class Miss { kAbsent, kDamaged, kUnusableCache };
+
+  /// Either may be null.
+  struct Hooks {
+    /// Comes before a build, and gives one line to keep with its result.
+    std::function<std::string(Miss)> note;
+    /// Is asked again and again while someone else builds the same key. False cancels.
+    std::function<bool()> keepWaiting;
+  };
+
+  struct Listing {
+    std::string key;
+    uint64_t bytes;
+    std::filesystem::file_time_type used;
+    /// Empty if it is damaged.
+    std::string note;
   };
 
   struct Options {
@@ -42,7 +61,15 @@ class Cache {
   /// concurrent callers, in any process, one builds. A stored artifact that does not parse is
   /// built again.
   absl::StatusOr<Entry> getOrBuild(std::string_view key,
-                                   absl::FunctionRef<absl::StatusOr<std::string>()> build) const;
+                                   absl::FunctionRef<absl::StatusOr<std::string>()> build,
+                                   const Hooks& hooks = {}) const;
+
+  /// The entries that were used last, and the latest first.
+  std::vector<Listing> list(size_t most = SIZE_MAX) const;
+  /// Removes every entry and what killed builds have left, but no other file.
+  absl::Status clear() const;
+
+  const Options& options() const { return options_; }
 
  private:
   Options options_;

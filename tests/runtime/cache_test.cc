@@ -1,6 +1,9 @@
 #include "runtime/cache/cache.h"
 
+#include <linux/capability.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,10 +48,10 @@ class CacheTest : public testing::Test {
     return status;
   }
 
-  /// A child that gets `signal` while it builds "ab".
-  pid_t interruptedBuilder(int signal) {
+  /// A child that gets `signal` while it builds.
+  pid_t interruptedBuilder(int signal, const char* key = "ab") {
     pid_t child = inChild([&] {
-      return Cache(options_).getOrBuild("ab", [&] { return raise(signal), bytes_; }).ok();
+      return Cache(options_).getOrBuild(key, [&] { return raise(signal), bytes_; }).ok();
     });
     EXPECT_NE(awaitChild(child), 0);
     return child;
@@ -113,18 +116,61 @@ TEST_F(CacheTest, AFailedBuildStoresNothing) {
   EXPECT_THAT(Cache(options_).getOrBuild("../ab", fail), failsWith("not hexadecimal"));
 }
 
-TEST_F(CacheTest, ACorruptEntryIsRebuilt) {
+TEST_F(CacheTest, AnEntryThatIsCutOrChangedAnywhereIsRebuilt) {
   get("ab");
-  fs::resize_file(*fs::directory_iterator(options_.directory), bytes_.size() - 1);
-  Cache::Entry entry = get("ab");
-  EXPECT_FALSE(entry.hit);
-  EXPECT_THAT(entry.warnings, ElementsAre(HasSubstr("truncated")));
+  std::string path = fs::directory_iterator(options_.directory)->path();
+  const std::string whole = readFile(path).value();
+  for (size_t at = 0; at < whole.size(); at += at < 48 ? 3 : whole.size() / 8) {
+    std::string changed = whole;
+    changed[at] ^= 1;
+    for (const std::string& damaged : {whole.substr(0, at), changed}) {
+      std::ofstream(path, std::ios::binary) << damaged;
+      Cache::Entry entry = get("ab");
+      EXPECT_FALSE(entry.hit) << at;
+      EXPECT_THAT(entry.warnings, ElementsAre(HasSubstr("replacing a cache entry"))) << at;
+    }
+  }
   EXPECT_TRUE(get("ab").hit);
 }
 
+TEST_F(CacheTest, AnEntryCannotPassForAnother) {
+  get("ab");
+  fs::copy(options_.directory / "ab.stepc-cached", options_.directory / "cd.stepc-cached");
+  EXPECT_FALSE(get("cd").hit);
+}
+
+TEST_F(CacheTest, AKillDuringASaveLeavesNoEntryAndHarmsNoOther) {
+  get("ab");
+  pid_t child = inChild([&] {
+    // Passing the limit is fatal.
+    rlimit tight{40, 40};
+    setrlimit(RLIMIT_FSIZE, &tight);
+    prctl(PR_SET_DUMPABLE, 0);
+    return get("cd").hit;
+  });
+  EXPECT_EQ(WTERMSIG(awaitChild(child)), SIGXFSZ);
+  EXPECT_TRUE(get("ab").hit);
+  Cache::Entry entry = get("cd");
+  EXPECT_FALSE(entry.hit);
+  EXPECT_THAT(entry.warnings, IsEmpty());
+}
+
+TEST_F(CacheTest, ListsNotesAndClearsOnlyItsOwn) {
+  Cache cache(options_);
+  auto note = [](Cache::Miss miss) { return miss == Cache::Miss::kAbsent ? "absent" : "other"; };
+  EXPECT_OK(cache.getOrBuild("ab", [&] { return bytes_; }, {note, nullptr}));
+  interruptedBuilder(SIGKILL, "cd");
+  std::ofstream(options_.directory / "model.stepc") << bytes_;
+  ASSERT_EQ(cache.list().size(), 1U);
+  EXPECT_EQ(cache.list().front().note, "absent");
+  EXPECT_OK(cache.clear());
+  EXPECT_TRUE(fs::remove(options_.directory / "model.stepc"));
+  EXPECT_TRUE(fs::is_empty(options_.directory));
+}
+
 TEST_F(CacheTest, EvictsTheLeastRecentlyUsedAndOnlyItsOwn) {
-  options_.limitBytes = 2 * bytes_.size();
   get("0a");
+  options_.limitBytes = 2 * Cache(options_).list().front().bytes;
   std::ofstream(options_.directory / "model.stepc") << bytes_;
   for (const char* key : {"0b", "0a", "0c"}) {
     std::this_thread::sleep_for(20ms);  // File times are coarse.
@@ -144,8 +190,21 @@ TEST_F(CacheTest, DistrustsADirectoryThatOthersCanWrite) {
   EXPECT_THAT(entry.warnings, ElementsAre(HasSubstr("other users can write")));
 }
 
-// Permissions do not stop root, so these use /proc for what is read-only and a limit for what is
-// full.
+TEST_F(CacheTest, AReadOnlyCacheServesWhatItHasAndOnlyWarns) {
+  get("ab");
+  fs::permissions(options_.directory, fs::perms::owner_write, fs::perm_options::remove);
+  pid_t child = inChild([&] {
+    // Permissions do not stop root until it gives up its capabilities.
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+    __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3]{};
+    syscall(SYS_capset, &header, none);
+    return get("ab").hit &&
+           testing::Value(get("cd").warnings, ElementsAre(HasSubstr("was not cached")));
+  });
+  EXPECT_EQ(awaitChild(child), 0);
+  fs::permissions(options_.directory, fs::perms::owner_all);
+}
+
 TEST_F(CacheTest, AnUnwritablePlaceOnlyWarns) {
   options_.directory = "/proc/self/stepc";
   EXPECT_THAT(get("ab").warnings, ElementsAre(HasSubstr("compiling without the cache")));
