@@ -144,6 +144,11 @@ Difference findDifference(ArrayRef<RankOutcome> expected, ArrayRef<RankOutcome> 
   return std::nullopt;
 }
 
+Difference findDifference(const HostTensor& expected, const HostTensor& actual,
+                          Tolerance tolerance) {
+  return compareTensors(expected, actual, tolerance);
+}
+
 Difference findDifferentBits(const RankOutcome& expected, const RankOutcome& actual) {
   return compareRanks(expected, actual, [](const HostTensor& a, const HostTensor& b) -> Difference {
     if (a.shape() == b.shape() && a.elementType() == b.elementType() &&

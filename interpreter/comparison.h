@@ -28,6 +28,10 @@ std::optional<std::string> findDifference(llvm::ArrayRef<RankOutcome> expected,
                                           llvm::ArrayRef<RankOutcome> actual,
                                           Tolerance tolerance = {});
 
+/// The same for two tensors.
+std::optional<std::string> findDifference(const HostTensor& expected, const HostTensor& actual,
+                                          Tolerance tolerance);
+
 /// The same for one rank, where any bit counts, and a NaN equals itself.
 std::optional<std::string> findDifferentBits(const RankOutcome& expected,
                                              const RankOutcome& actual);

@@ -99,7 +99,7 @@ LogicalResult runToTheEnd(Ranks& ranks) {
 }
 
 FailureOr<std::vector<RankOutcome>> runStep(ModuleOp module, const Signature& signature,
-                                            ArrayRef<RankData> data) {
+                                            ArrayRef<RankData> data, Observer observer) {
   Mesh mesh(module);
   Network network(mesh);
   std::vector<LastUses> lastUses;
@@ -109,7 +109,7 @@ FailureOr<std::vector<RankOutcome>> runStep(ModuleOp module, const Signature& si
     int64_t stage = mesh.axisIndex(number, train::kStageAxis);
     auto makeRank = isa<train::StepOp>(signature.entryOf(stage)) ? makeTrainRank : makeExecRank;
     ranks.push_back(makeRank({signature, signature.bodyOf(stage), lastUses[stage], mesh, network,
-                              number, data[mesh.pipelineOf(number)]}));
+                              number, data[mesh.pipelineOf(number)], observer}));
   }
   if (failed(runToTheEnd(ranks))) return failure();
   std::vector<RankOutcome> outcomes;
@@ -135,7 +135,8 @@ std::optional<Obstacle> findObstacle(ModuleOp module) {
   return obstacle;
 }
 
-FailureOr<std::vector<RankOutcome>> interpret(ModuleOp module, ArrayRef<RankData> data) {
+FailureOr<std::vector<RankOutcome>> interpret(ModuleOp module, ArrayRef<RankData> data,
+                                              Observer observer) {
   FailureOr<Signature> signature = signatureOf(module);
   if (failed(signature)) return failure();
   if (std::optional<Obstacle> obstacle = findObstacle(module)) return obstacle->report();
@@ -147,7 +148,7 @@ FailureOr<std::vector<RankOutcome>> interpret(ModuleOp module, ArrayRef<RankData
   for (const RankData& given : data) {
     if (failed(checkData(*signature, given))) return failure();
   }
-  return runStep(module, *signature, data);
+  return runStep(module, *signature, data, observer);
 }
 
 }  // namespace stepc

@@ -43,6 +43,13 @@ struct Obstacle {
 /// is small and in f64.
 std::optional<Obstacle> findObstacle(mlir::ModuleOp module);
 
+/// Gives an operand or a result of a `train` op that has just run. It is null for any other value,
+/// and for a result that is still to come from a loop or from another rank.
+using ValueFinder = llvm::function_ref<const HostTensor*(mlir::Value)>;
+
+/// Is called each time an op has run on a rank. If it fails, so does the step.
+using Observer = llvm::function_ref<llvm::LogicalResult(mlir::Operation&, ValueFinder)>;
+
 /// Runs the one step of a verified module, given each rank's data.
 ///
 /// How the work is spread does not show. The stages of a pipeline count as one rank, which is given
@@ -54,7 +61,8 @@ std::optional<Obstacle> findObstacle(mlir::ModuleOp module);
 /// is an error to read memory that is unwritten or that another buffer has taken over, to disturb a
 /// transfer in flight, or to leave part of a result unwritten.
 llvm::FailureOr<std::vector<RankOutcome>> interpret(mlir::ModuleOp module,
-                                                    llvm::ArrayRef<RankData> data);
+                                                    llvm::ArrayRef<RankData> data,
+                                                    Observer observer = nullptr);
 
 }  // namespace stepc
 

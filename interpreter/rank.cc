@@ -31,8 +31,11 @@ LogicalResult Rank::advance() {
       agenda_.pop_back();
       continue;
     }
-    task.running = &*task.next++;
-    if (failed(run(*task.running))) return failure();
+    Operation& op = *task.next++;
+    task.running = &op;
+    if (failed(run(op))) return failure();
+    auto finder = [&](Value value) { return find(value); };
+    if (setup_.observer && failed(setup_.observer(op, finder))) return failure();
   }
   return success();
 }

@@ -25,6 +25,7 @@ struct RankSetup {
   Network& network;
   int64_t number;
   const RankData& data;
+  Observer observer;
 
   int64_t axisIndex(llvm::StringRef axis) const { return mesh.axisIndex(number, axis); }
   /// What the rank holds of a state as the step begins.
@@ -56,6 +57,8 @@ class Rank {
   };
 
   virtual llvm::LogicalResult run(mlir::Operation& op) = 0;
+  /// As a `ValueFinder` does.
+  virtual const HostTensor* find(mlir::Value) const { return nullptr; }
   /// Nothing needs the value any more.
   virtual void release(mlir::Value value) = 0;
 

@@ -38,6 +38,11 @@ class TrainRank final : public Rank {
         .Default([](Operation* other) { return other->emitOpError("cannot be interpreted"); });
   }
 
+  const HostTensor* find(Value value) const override {
+    auto found = values_.find(value);
+    return found == values_.end() ? nullptr : &found->second;
+  }
+
   void release(Value value) override { values_.erase(value); }
 
   const HostTensor& at(Value value) const { return values_.at(value); }
