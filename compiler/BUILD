@@ -13,7 +13,7 @@ mlir_cc_library(
         "artifact_writer.cc",
         "artifact_writer.h",
         "cache_key.cc",
-        "cache_key.h",
+        "cache_note.cc",
         "command_summary.cc",
         "command_summary.h",
         "command_writer.cc",
@@ -24,6 +24,8 @@ mlir_cc_library(
         "source_positions.cc",
     ],
     hdrs = [
+        "cache_key.h",
+        "cache_note.h",
         "compiler.h",
         "own_image.h",
         "session.h",
@@ -44,15 +46,11 @@ mlir_cc_library(
 
 mlir_cc_library(
     name = "check",
-    srcs = [
-        "check.cc",
-        "unrounded.cc",
-        "unrounded.h",
-    ],
+    srcs = ["check.cc"],
     hdrs = ["check.h"],
     deps = [
         ":compiler",
-        "//dialects/exec",
+        "//compiler/checking",
         "//interpreter",
     ],
 )
@@ -61,7 +59,10 @@ mlir_cc_library(
     name = "c_api",
     srcs = ["c_api.cc"],
     hdrs = ["include/stepc/compiler.h"],
-    deps = [":compiler"],
+    deps = [
+        ":check",
+        ":compiler",
+    ],
     alwayslink = True,
 )
 

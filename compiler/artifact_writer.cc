@@ -179,8 +179,10 @@ FailureOr<KernelNumbers> writePtx(ModuleOp module, int64_t sm, artifact::Artifac
 
 }  // namespace
 
-LogicalResult writeArtifact(ArrayRef<exec::ProgramOp> stages, const PipelineOptions& options,
-                            const SourcePositions& positions, artifact::ArtifactT& artifact) {
+FailureOr<CommandOps> writeArtifact(ArrayRef<exec::ProgramOp> stages,
+                                    const PipelineOptions& options,
+                                    const SourcePositions& positions,
+                                    artifact::ArtifactT& artifact) {
   auto module = stages.front()->getParentOfType<ModuleOp>();
   if (failed(verifyConstantsFit(module))) return failure();
   bool isCuda = options.sm != 0;
@@ -191,13 +193,14 @@ LogicalResult writeArtifact(ArrayRef<exec::ProgramOp> stages, const PipelineOpti
   writeSignature(stages.front(), artifact);
   writeStates(stages, artifact);
   markUnsigned(module, artifact);
-  writeCommands(stages, *kernels, isCuda && options.tf32, positions, artifact);
+  CommandOps commands =
+      writeCommands(stages, *kernels, isCuda && options.tf32, positions, artifact);
   for (exec::ProgramOp program : stages) {
     artifact.arena_bytes = std::max(artifact.arena_bytes, *program.getArenaBytes());
     if (program.getStage()) artifact.stage_arena_bytes.push_back(*program.getArenaBytes());
   }
   artifact.locations = positions.table();
-  return success();
+  return commands;
 }
 
 }  // namespace stepc

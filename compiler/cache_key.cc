@@ -9,6 +9,20 @@
 namespace stepc {
 namespace {
 
+std::string describeTarget(const PipelineOptions& options) {
+  if (options.sm != 0) return "sm_" + std::to_string(options.sm);
+  codegen::CpuTarget target = codegen::CpuTarget::ofLevel(options.cpuLevel);
+  return target.processor + " (" + llvm::join(target.features, ",") + ")";
+}
+
+std::string hashWithoutTarget(PipelineOptions options) {
+  options.sm = 0;
+  options.cpuLevel.clear();
+  return hashOf({fingerprint(options)});
+}
+
+}  // namespace
+
 std::string hashOf(llvm::ArrayRef<llvm::StringRef> parts) {
   llvm::BLAKE3 hash;
   for (llvm::StringRef part : parts) {
@@ -18,20 +32,23 @@ std::string hashOf(llvm::ArrayRef<llvm::StringRef> parts) {
   return llvm::toHex(hash.final<20>(), /*LowerCase=*/true);
 }
 
-}  // namespace
-
-std::string digestOf(mlir::ModuleOp module, const PipelineOptions& options) {
-  std::string program;
-  llvm::raw_string_ostream stream(program);
+std::string hashOf(mlir::ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
   module.print(stream, mlir::OpPrintingFlags().assumeVerified().useLocalScope());
-  return hashOf({program, fingerprint(options)});
+  return hashOf({text});
 }
 
-std::optional<std::string> cacheKey(const std::string& digest, const PipelineOptions& options) {
+std::optional<CacheKey> CacheKey::of(mlir::ModuleOp module, const PipelineOptions& options) {
   if (buildId().empty()) return std::nullopt;
-  if (options.sm != 0) return hashOf({digest, buildId()});
-  codegen::CpuTarget target = codegen::CpuTarget::ofLevel(options.cpuLevel);
-  return hashOf({digest, buildId(), target.processor, llvm::join(target.features, ",")});
+  std::string program = hashOf(module);
+  return CacheKey{.program = program,
+                  .options = hashWithoutTarget(options),
+                  .target = describeTarget(options),
+                  .compiler = llvm::toHex(buildId(), /*LowerCase=*/true),
+                  .digest = hashOf({program, fingerprint(options)})};
 }
+
+std::string CacheKey::name() const { return hashOf({digest, compiler, target}); }
 
 }  // namespace stepc

@@ -1,4 +1,4 @@
-// The name that a compiled step is cached under.
+// The name that a compiled step is cached under, and the parts that it is made of.
 
 #ifndef STEPC_COMPILER_CACHE_KEY_H_
 #define STEPC_COMPILER_CACHE_KEY_H_
@@ -11,12 +11,29 @@
 
 namespace stepc {
 
-/// A hash of the program without its locations, and of the options.
-std::string digestOf(mlir::ModuleOp module, const PipelineOptions& options);
+struct CacheKey {
+  /// A hash of the program without its locations.
+  std::string program;
+  /// A hash of the options, but for the target.
+  std::string options;
+  /// For a CPU, the processor and what the code may use of it.
+  std::string target;
+  /// The compiler's build.
+  std::string compiler;
+  /// A hash of the program and all the options, on which the ranks of a job must agree.
+  std::string digest;
 
-/// A hash of that digest, the compiler's own build and, for a CPU, what the code may use of it.
-/// There is none if the compiler was linked without a build id.
-std::optional<std::string> cacheKey(const std::string& digest, const PipelineOptions& options);
+  /// There is none if the compiler was linked without a build id.
+  static std::optional<CacheKey> of(mlir::ModuleOp module, const PipelineOptions& options);
+
+  /// A hash of all the parts.
+  std::string name() const;
+};
+
+std::string hashOf(llvm::ArrayRef<llvm::StringRef> parts);
+
+/// A hash of the IR without its locations.
+std::string hashOf(mlir::ModuleOp module);
 
 }  // namespace stepc
 

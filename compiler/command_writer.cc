@@ -88,6 +88,8 @@ class CommandWriter {
     artifact_.completions = std::max(artifact_.completions, completionCount_);
   }
 
+  const CommandOps& written() const { return written_; }
+
  private:
   void writeLoop(exec::MicroBatchesOp loop) {
     auto writeHalf = [&](bool isBackward) {
@@ -125,6 +127,7 @@ class CommandWriter {
   template <typename Action>
   Action& add() {
     auto& command = current_->commands.emplace_back(std::make_unique<artifact::CommandT>());
+    written_.push_back(op_);
     command->location = positions_.numberOf(op_->getLoc());
     auto [label, work] = summarize(op_, positions_, symbols_);
     command->label = std::move(label);
@@ -330,6 +333,7 @@ class CommandWriter {
   DenseMap<Value, int32_t> completions_;
   std::unique_ptr<artifact::ProgramT> current_ = std::make_unique<artifact::ProgramT>();
   SymbolTableCollection symbols_;
+  CommandOps written_;
   /// The op that is being written.
   Operation* op_ = nullptr;
 };
@@ -348,10 +352,12 @@ artifact::ElementType elementTypeOf(Type type) {
   return width == 8 ? I8 : width == 16 ? I16 : width == 32 ? I32 : I64;
 }
 
-void writeCommands(ArrayRef<exec::ProgramOp> stages, const KernelNumbers& kernels, bool allowTf32,
-                   const SourcePositions& positions, artifact::ArtifactT& artifact) {
+CommandOps writeCommands(ArrayRef<exec::ProgramOp> stages, const KernelNumbers& kernels,
+                         bool allowTf32, const SourcePositions& positions,
+                         artifact::ArtifactT& artifact) {
   CommandWriter writer(kernels, allowTf32, positions, artifact);
   for (exec::ProgramOp program : stages) writer.writeStage(program);
+  return writer.written();
 }
 
 }  // namespace stepc

@@ -3,6 +3,8 @@
 #ifndef STEPC_COMPILER_COMMAND_WRITER_H_
 #define STEPC_COMPILER_COMMAND_WRITER_H_
 
+#include <vector>
+
 #include "compiler/source_positions.h"
 #include "dialects/exec/ops.h"
 #include "runtime/artifact/artifact_generated.h"
@@ -14,10 +16,14 @@ artifact::ElementType elementTypeOf(mlir::Type type);
 /// The number of each command's kernel.
 using KernelNumbers = llvm::DenseMap<mlir::Operation*, int>;
 
+/// The op that each command was written from, for one program of the artifact after another.
+using CommandOps = std::vector<mlir::Operation*>;
+
 /// Fills in the programs, the schedule, the constants and the number of completions. The
 /// artifact's mesh and states must be there already.
-void writeCommands(llvm::ArrayRef<exec::ProgramOp> stages, const KernelNumbers& kernels,
-                   bool allowTf32, const SourcePositions& positions, artifact::ArtifactT& artifact);
+CommandOps writeCommands(llvm::ArrayRef<exec::ProgramOp> stages, const KernelNumbers& kernels,
+                         bool allowTf32, const SourcePositions& positions,
+                         artifact::ArtifactT& artifact);
 
 }  // namespace stepc
 

@@ -1,7 +1,7 @@
 #include "compiler/compiler.h"
 
 #include "compiler/artifact_writer.h"
-#include "compiler/cache_key.h"
+#include "compiler/cache_note.h"
 #include "compiler/report/report_builder.h"
 #include "dialects/train/step_ops.h"
 #include "llvm/ADT/StringExtras.h"
@@ -41,14 +41,16 @@ FailureOr<std::string> build(Session& session, const PipelineOptions& options,
     report.notePass(pass);
     return Session::Next::Continue;
   };
-  if (failed(session.runPipeline(options, note, Session::Verify::AllButOptimisations))) {
+  if (failed(session.runPipeline(options, note, Session::Verify::AllButOptimisations)) ||
+      failed(session.startPhase("generating code"))) {
     return failure();
   }
   auto stages = llvm::to_vector(session.module().getOps<exec::ProgramOp>());
   llvm::sort(stages, [](auto a, auto b) { return a.getStage() < b.getStage(); });
   artifact::ArtifactT artifact;
   artifact.digest = digest;
-  if (failed(writeArtifact(stages, options, positions, artifact))) return failure();
+  FailureOr<CommandOps> commands = writeArtifact(stages, options, positions, artifact);
+  if (failed(commands)) return failure();
   for (const Session::Notice& notice : session.notices()) {
     if (notice.severity == Severity::Remark) {
       report.noteRemark(notice.message);
@@ -60,7 +62,8 @@ FailureOr<std::string> build(Session& session, const PipelineOptions& options,
   }
   llvm::Expected<LinkProfile> link = LinkProfile::load(options.link);
   if (!link) return session.fail(toString(link.takeError()));
-  artifact.report = report.finish(stages, artifact, *link, options.schedule, options.accumulate);
+  artifact.report =
+      report.finish(stages, *commands, artifact, *link, options.schedule, options.accumulate);
   return artifact::serialize(artifact);
 }
 
@@ -85,34 +88,47 @@ FailureOr<std::string> adopt(const std::string& cached, const Session& session,
 }  // namespace
 
 FailureOr<CompiledStep> compile(Source source, const PipelineOptions& options,
-                                const DiagnosticHandler& handler) {
-  Session session(handler);
-  if (failed(session.parse(source)) || failed(verifyOneStep(session.module()))) return failure();
+                                const DiagnosticHandler& handler, const ProgressHandler& progress) {
+  Session session(handler, progress);
+  if (failed(session.startPhase("reading")) || failed(session.parse(source)) ||
+      failed(verifyOneStep(session.module()))) {
+    return failure();
+  }
   SourcePositions positions(session.module());
-  std::string digest = digestOf(session.module(), options);
-  std::optional<std::string> key = cacheKey(digest, options);
+  std::optional<CacheKey> key = CacheKey::of(session.module(), options);
   if (!key)
     return session.fail("the compiler must be linked with --build-id, which keys its cache");
 
+  Cache cache = Cache::fromEnvironment();
+  CacheNote note;
   bool wasReported = false;
-  absl::StatusOr<Cache::Entry> entry =
-      Cache::fromEnvironment().getOrBuild(*key, [&]() -> absl::StatusOr<std::string> {
-        FailureOr<std::string> built = build(session, options, positions, digest);
-        wasReported = failed(built);
-        if (failed(built)) return absl::InvalidArgumentError("the step does not compile");
-        return std::move(*built);
-      });
+  auto explain = [&](Cache::Miss miss) {
+    note = CacheNote::ofMiss(miss, cache, *key, session.module(), options);
+    return note.toLine();
+  };
+  auto keepWaiting = [&] {
+    wasReported = failed(session.startPhase("waiting for another process"));
+    return !wasReported;
+  };
+  auto make = [&]() -> absl::StatusOr<std::string> {
+    FailureOr<std::string> built = build(session, options, positions, key->digest);
+    wasReported = failed(built);
+    if (failed(built)) return absl::InvalidArgumentError("the step does not compile");
+    return std::move(*built);
+  };
+  absl::StatusOr<Cache::Entry> entry = cache.getOrBuild(key->name(), make, {explain, keepWaiting});
   if (!entry.ok()) return wasReported ? failure() : session.fail(entry.status().message());
   for (const std::string& warning : entry->warnings) session.report(Severity::Warning, "", warning);
-  if (!entry->hit) return CompiledStep{std::move(entry->bytes), /*wasCached=*/false};
+  if (!entry->hit) return CompiledStep{std::move(entry->bytes), note.missReason};
   FailureOr<std::string> adopted = adopt(entry->bytes, session, positions);
   if (failed(adopted)) return failure();
-  return CompiledStep{std::move(*adopted), /*wasCached=*/true};
+  return CompiledStep{std::move(*adopted), std::nullopt};
 }
 
 FailureOr<std::string> printIr(Source source, const PipelineOptions& options,
-                               std::optional<StringRef> after, const DiagnosticHandler& handler) {
-  Session session(handler);
+                               std::optional<StringRef> after, const DiagnosticHandler& handler,
+                               const ProgressHandler& progress) {
+  Session session(handler, progress);
   if (failed(session.parse(source))) return failure();
   if (after) {
     // A pass that checks runs twice, and its last run is the one that is meant.

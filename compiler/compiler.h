@@ -13,17 +13,20 @@ namespace stepc {
 struct CompiledStep {
   /// The bytes of a .stepc file.
   std::string artifact;
-  bool wasCached;
+  /// Why it was not found in the cache, or nothing if it was.
+  std::optional<std::string> missReason;
 };
 
 /// Compiles a module's one step, or finds it in the cache.
 llvm::FailureOr<CompiledStep> compile(Source source, const PipelineOptions& options,
-                                      const DiagnosticHandler& handler);
+                                      const DiagnosticHandler& handler,
+                                      const ProgressHandler& progress = nullptr);
 
 /// The IR after a pass of the pipeline, or as it was read.
 llvm::FailureOr<std::string> printIr(Source source, const PipelineOptions& options,
                                      std::optional<llvm::StringRef> after,
-                                     const DiagnosticHandler& handler);
+                                     const DiagnosticHandler& handler,
+                                     const ProgressHandler& progress = nullptr);
 
 }  // namespace stepc
 

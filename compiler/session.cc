@@ -20,6 +20,8 @@ using Clock = std::chrono::steady_clock;
 /// A model has few distinct kernels, and each thread holds a back end and a heap of its own.
 constexpr unsigned kMostThreads = 8;
 
+constexpr std::chrono::milliseconds kProgressInterval{50};
+
 llvm::ThreadPoolStrategy boundedThreads() {
   return {kMostThreads, /*UseHyperThreads=*/true, /*Limit=*/true};
 }
@@ -47,8 +49,10 @@ std::string withPosition(StringRef position, const Twine& message) {
 
 }  // namespace
 
-Session::Session(DiagnosticHandler handler)
-    : handler_(std::move(handler)), threads_(boundedThreads()) {
+Session::Session(DiagnosticHandler handler, ProgressHandler progress)
+    : handler_(std::move(handler)),
+      progressHandler_(std::move(progress)),
+      threads_(boundedThreads()) {
   if (!StringRef(std::getenv("STEPC_COMPILE_COSTS")).empty())
     meter_ = Meter{Clock::now(), peakDataBytes()};
   DialectRegistry registry;
@@ -69,6 +73,20 @@ void Session::endPhase(StringRef name) {
          llvm::formatv("{0} took {1:f3} ms, with a peak so far of {2:f2} MiB", name, time.count(),
                        mib));
   meter_->phaseStart = Clock::now();
+}
+
+LogicalResult Session::startPhase(StringRef name) {
+  if (name != progress_.phase) nextProgress_ = {};
+  progress_.phase = name;
+  return continuePhase();
+}
+
+LogicalResult Session::continuePhase() {
+  if (!progressHandler_ || isCancelled_ || Clock::now() < nextProgress_)
+    return failure(isCancelled_);
+  nextProgress_ = Clock::now() + kProgressInterval;
+  isCancelled_ = !progressHandler_(progress_);
+  return isCancelled_ ? fail("cancelled") : success();
 }
 
 void Session::receive(Diagnostic& diagnostic) {
@@ -102,8 +120,10 @@ LogicalResult Session::runPipeline(const PipelineOptions& options,
                                    Verify verify) {
   llvm::Expected<std::vector<PipelineStage>> stages = buildPipeline(options);
   if (!stages) return fail(toString(stages.takeError()));
+  progress_.total = static_cast<int>(stages->size()) + 1;  // Code generation follows.
   for (PipelineStage& stage : *stages) {
     StringRef name = stage.pass->getArgument();
+    if (failed(startPhase(name))) return failure();
     PassManager manager(&context_);
     manager.enableVerifier(verify == Verify::EveryPass ||
                            stage.purpose != PipelineStage::Purpose::Optimises);
@@ -111,6 +131,7 @@ LogicalResult Session::runPipeline(const PipelineOptions& options,
     if (failed(manager.run(*module_))) return failure();
     Next next = after(name, stage.purpose);
     endPhase(name);
+    ++progress_.done;
     if (next != Next::Continue) return success(next == Next::Stop);
   }
   // Only code generation is parallel. Until now the context has done without its locks.

@@ -22,6 +22,17 @@ enum class Severity { Remark, Warning, Error };
 /// A message starts with its source position, if it has one, and has a line for each note.
 using DiagnosticHandler = std::function<void(Severity, const std::string& message)>;
 
+struct Progress {
+  /// A pass's name, or some words.
+  std::string phase;
+  /// In phases. The total is 0 until it is known.
+  int done = 0;
+  int total = 0;
+};
+
+/// Is called as each phase starts, and again and again during some. False cancels the work.
+using ProgressHandler = std::function<bool(const Progress&)>;
+
 struct Source {
   llvm::StringRef text;
   /// What diagnostics call it.
@@ -46,7 +57,7 @@ class Session {
   };
 
   /// With STEPC_COMPILE_COSTS set, it remarks on the time and memory of each phase as that ends.
-  explicit Session(DiagnosticHandler handler);
+  explicit Session(DiagnosticHandler handler, ProgressHandler progress = nullptr);
   ~Session();
 
   llvm::LogicalResult parse(Source source);
@@ -57,6 +68,11 @@ class Session {
       const PipelineOptions& options,
       llvm::function_ref<Next(llvm::StringRef name, PipelineStage::Purpose)> after,
       Verify verify = Verify::EveryPass);
+
+  /// Each fails, with an error, if the progress handler cancels.
+  llvm::LogicalResult startPhase(llvm::StringRef name);
+  llvm::LogicalResult continuePhase();
+  bool isCancelled() const { return isCancelled_; }
 
   /// Sends a diagnostic to the handler.
   void report(Severity severity, llvm::StringRef position, const llvm::Twine& message) const;
@@ -74,6 +90,10 @@ class Session {
   void endPhase(llvm::StringRef name);
 
   DiagnosticHandler handler_;
+  ProgressHandler progressHandler_;
+  Progress progress_;
+  std::chrono::steady_clock::time_point nextProgress_;
+  bool isCancelled_ = false;
   std::optional<Meter> meter_;
   llvm::DefaultThreadPool threads_;
   mlir::MLIRContext context_{mlir::MLIRContext::Threading::DISABLED};

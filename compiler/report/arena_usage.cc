@@ -1,6 +1,6 @@
 #include "compiler/report/arena_usage.h"
 
-#include <vector>
+#include <algorithm>
 
 #include "dialects/exec/access.h"
 #include "dialects/train/step_ops.h"
@@ -12,6 +12,10 @@ namespace stepc {
 using namespace mlir;
 
 namespace {
+
+using Kind = int64_t ArenaBytes::*;
+constexpr Kind kKinds[] = {&ArenaBytes::weightCopies, &ArenaBytes::gradients,
+                           &ArenaBytes::activations};
 
 /// Tells the kinds of buffers apart by what the commands do with them.
 class Kinds {
@@ -37,9 +41,10 @@ class Kinds {
     });
   }
 
-  bool isGradient(Value buffer) const { return gradients_.contains(buffer); }
-  bool isWeightCopy(Value buffer) const {
-    return copies_.contains(buffer) && !fromBatch_.contains(buffer) && !isGradient(buffer);
+  Kind of(Value buffer) const {
+    if (gradients_.contains(buffer)) return &ArenaBytes::gradients;
+    bool isWeightCopy = copies_.contains(buffer) && !fromBatch_.contains(buffer);
+    return isWeightCopy ? &ArenaBytes::weightCopies : &ArenaBytes::activations;
   }
 
  private:
@@ -71,19 +76,24 @@ class Kinds {
 
 }  // namespace
 
-ArenaUsage measureArena(exec::ProgramOp program) {
+ArenaUsage::ArenaUsage(exec::ProgramOp program) {
+  // The clock of `lifetimesOf`.
+  int64_t time = 0;
+  program.walk<WalkOrder::PreOrder>([&](Operation* op) { times_[op] = ++time; });
+  byTime_.resize(time + 2);
   Kinds kinds(program);
-  std::vector<Lifetime> weightCopies;
-  std::vector<Lifetime> gradients;
-  std::vector<Lifetime> activations;
   for (const Lifetime& lifetime : lifetimesOf(program)) {
-    if (kinds.isGradient(lifetime.buffer)) {
-      gradients.push_back(lifetime);
-    } else {
-      (kinds.isWeightCopy(lifetime.buffer) ? weightCopies : activations).push_back(lifetime);
+    Kind kind = kinds.of(lifetime.buffer);
+    int64_t bytes = byteCount(lifetime.buffer) * lifetime.slots;
+    byTime_[lifetime.first].*kind += bytes;
+    byTime_[lifetime.last + 1].*kind -= bytes;
+  }
+  for (size_t now = 1; now < byTime_.size(); ++now) {
+    for (Kind kind : kKinds) {
+      byTime_[now].*kind += byTime_[now - 1].*kind;
+      peaks_.*kind = std::max(peaks_.*kind, byTime_[now].*kind);
     }
   }
-  return {peakBytes(weightCopies), peakBytes(gradients), peakBytes(activations)};
 }
 
 }  // namespace stepc

@@ -28,8 +28,8 @@ DenseSet<Operation*> dependentsOf(ArrayRef<Value> values, Block& body) {
 
 }  // namespace
 
-CastCount countActivationCasts(ModuleOp module) {
-  CastCount count;
+CastCounts countActivationCasts(ModuleOp module) {
+  CastCounts counts;
   for (train::StepOp step : module.getOps<train::StepOp>()) {
     Block& body = *step.getBody();
     SmallVector<Value> gradients;
@@ -40,10 +40,12 @@ CastCount countActivationCasts(ModuleOp module) {
     DenseSet<Operation*> repeated = dependentsOf(SmallVector<Value>(body.getArguments()), body);
     body.walk([&](train::CastOp op) {
       if (late.contains(op) || !castsActivation(op)) return;
+      CastCount& count =
+          counts[{getElementTypeOrSelf(op.getInput()), getElementTypeOrSelf(op.getType())}];
       ++(repeated.contains(body.findAncestorOpInBlock(*op)) ? count.perMicroBatch : count.perStep);
     });
   }
-  return count;
+  return counts;
 }
 
 }  // namespace stepc

@@ -4,7 +4,9 @@
 #define STEPC_COMPILER_REPORT_CAST_COUNT_H_
 
 #include <cstdint>
+#include <utility>
 
+#include "llvm/ADT/MapVector.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace stepc {
@@ -15,8 +17,11 @@ struct CastCount {
   int64_t perStep = 0;
 };
 
+/// By the element types that they convert from and to.
+using CastCounts = llvm::MapVector<std::pair<mlir::Type, mlir::Type>, CastCount>;
+
 /// For a module before `autodiff`. Casts of state, constants, scalars and gradients do not count.
-CastCount countActivationCasts(mlir::ModuleOp module);
+CastCounts countActivationCasts(mlir::ModuleOp module);
 
 }  // namespace stepc
 

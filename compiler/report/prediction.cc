@@ -18,7 +18,7 @@ static bool fromJSON(const json::Value& value, Work& work, json::Path path) {
 
 static json::Value toJSON(const Timeline::Collective& collective) {
   return json::Object{{"bytes", collective.bytes},
-                      {"axis", collective.axis},
+                      {"axis", json::fixUTF8(collective.axis)},
                       {"group_size", collective.groupSize},
                       {"before_start", collective.beforeStart},
                       {"before_wait", collective.beforeWait},

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "compiler/report/cast_count.h"
+#include "compiler/report/op_census.h"
 #include "dialects/exec/ops.h"
 #include "llvm/Support/JSON.h"
 #include "passes/cost/link_profile.h"
@@ -20,16 +21,19 @@ class ReportBuilder {
 
   /// Call it after each pass.
   void notePass(llvm::StringRef name);
-  void noteRemark(const std::string& message) { remarks_.push_back(message); }
+  void noteRemark(const std::string& message) { remarks_.push_back(llvm::json::fixUTF8(message)); }
 
   /// The JSON object that docs/tools.md describes. A loop may have fewer than `microBatches`, once
-  /// the last is peeled, or more, if it came written.
-  std::string finish(llvm::ArrayRef<exec::ProgramOp> stages, const artifact::ArtifactT& artifact,
+  /// the last is peeled, or more, if it came written. `commands` has the op of each of the
+  /// artifact's.
+  std::string finish(llvm::ArrayRef<exec::ProgramOp> stages,
+                     llvm::ArrayRef<mlir::Operation*> commands, const artifact::ArtifactT& artifact,
                      const LinkProfile& link, llvm::StringRef schedule, int64_t microBatches);
 
  private:
   mlir::ModuleOp module_;
-  CastCount casts_;
+  OpCensus census_;
+  CastCounts casts_;
   bool isDifferentiated_ = false;
   llvm::DenseSet<mlir::Attribute> scalingStates_;
   llvm::json::Array passes_;

@@ -1,6 +1,8 @@
 #include "compiler/report/report_text.h"
 
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "llvm/Support/FormatVariadic.h"
@@ -15,13 +17,7 @@ using llvm::json::Object;
 int64_t count(const Object& object, StringRef key) { return object.getInteger(key).value_or(0); }
 StringRef text(const Object& object, StringRef key) { return object.getString(key).value_or(""); }
 
-std::string size(const Object& object, StringRef key) {
-  auto bytes = static_cast<double>(count(object, key));
-  if (bytes < 1024) return formatv("{0} B", count(object, key));
-  const char* unit = "KMGTPE";
-  for (bytes /= 1024; bytes >= 1024; bytes /= 1024) ++unit;
-  return formatv("{0:F1} {1}iB", bytes, *unit);
-}
+std::string size(const Object& object, StringRef key) { return formatBytes(count(object, key)); }
 
 std::string milliseconds(const Object& object, StringRef key) {
   return formatv("{0:F2} ms", 1000 * object.getNumber(key).value_or(0));
@@ -95,9 +91,66 @@ void printStages(const Object& report, const Object& schedule, llvm::raw_ostream
                  count(report, "stage"));
 }
 
+void printCasts(const Object& report, llvm::raw_ostream& out) {
+  out << "\nCasts of forward activations\n";
+  for (const llvm::json::Value& entry : list(report, "casts_by_type")) {
+    const Object* cast = entry.getAsObject();
+    if (cast == nullptr) continue;
+    printRow(out, formatv("{0} to {1}", text(*cast, "from"), text(*cast, "to")).str(),
+             count(*cast, "count"));
+  }
+}
+
+/// The most numerous first, in lines that start under the column of changes.
+void addOpLines(const Object* counts, char sign, std::vector<std::string>& lines) {
+  constexpr size_t kWidth = 64;
+  if (counts == nullptr || counts->empty()) return;
+  std::vector<std::pair<int64_t, StringRef>> ops;
+  for (const auto& [name, number] : *counts)
+    ops.emplace_back(number.getAsInteger().value_or(0), name);
+  llvm::sort(ops, [](auto a, auto b) {
+    return std::pair(b.first, a.second) < std::pair(a.first, b.second);
+  });
+  lines.emplace_back();
+  for (auto [number, name] : ops) {
+    name.consume_front("train.");
+    std::string item = formatv("  {0}{1} {2}", sign, number, name);
+    if (lines.back().size() + item.size() > kWidth) lines.emplace_back();
+    lines.back() += item;
+  }
+}
+
+void printPasses(const Object& report, llvm::raw_ostream& out) {
+  constexpr const char* kRow = "  {0,-24}{1,8}{2}\n";
+  out << "\nPasses, with the ops after each and those that came and went\n";
+  for (const llvm::json::Value& entry : list(report, "passes")) {
+    const Object* pass = entry.getAsObject();
+    if (pass == nullptr) continue;
+    std::vector<std::string> lines;
+    addOpLines(pass->getObject("added"), '+', lines);
+    addOpLines(pass->getObject("removed"), '-', lines);
+    if (lines.empty()) {
+      lines.emplace_back(pass->getBoolean("changed").value_or(false) ? "  reorders or edits ops"
+                                                                     : "");
+    }
+    out << formatv(kRow, text(*pass, "name"), count(*pass, "ops"), lines.front());
+    for (const std::string& line : llvm::drop_begin(lines)) out << formatv(kRow, "", "", line);
+  }
+}
+
 }  // namespace
 
-void printReport(const Object& report, llvm::raw_ostream& out) {
+std::string formatBytes(int64_t bytes) {
+  if (bytes < 1024) return formatv("{0} B", bytes);
+  const char* unit = "KMGTPE";
+  double amount = static_cast<double>(bytes) / 1024;
+  for (; amount >= 1024; amount /= 1024) ++unit;
+  return formatv("{0:F1} {1}iB", amount, *unit);
+}
+
+std::string reportText(const Object& report) {
+  std::string printed;
+  llvm::raw_string_ostream out(printed);
   out << formatv("Each step, on {0} rank(s) of {1}\n", count(report, "ranks"),
                  text(report, "target"));
   const Object* schedule = report.getObject("schedule");
@@ -113,11 +166,17 @@ void printReport(const Object& report, llvm::raw_ostream& out) {
   printRow(out, "copied", size(report, "copy_bytes"));
   printRow(out, "of which into buckets", size(report, "bucket_copy_bytes"));
   printMemory(report, out);
+  if (!list(report, "casts_by_type").empty()) printCasts(report, out);
   if (count(report, "collectives") > 0) printCollectives(report, out);
   if (!list(report, "remarks").empty()) out << "\nRemarks\n";
   for (const llvm::json::Value& remark : list(report, "remarks")) {
     out << "  " << remark.getAsString().value_or("") << "\n";
   }
+  printPasses(report, out);
+  if (std::optional<StringRef> reason = report.getString("cache_miss_reason")) {
+    out << "\nWhy the cache missed when it was compiled\n  " << *reason << "\n";
+  }
+  return printed;
 }
 
 }  // namespace stepc

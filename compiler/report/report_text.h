@@ -3,12 +3,17 @@
 #ifndef STEPC_COMPILER_REPORT_REPORT_TEXT_H_
 #define STEPC_COMPILER_REPORT_REPORT_TEXT_H_
 
+#include <cstdint>
+#include <string>
+
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/raw_ostream.h"
 
 namespace stepc {
 
-void printReport(const llvm::json::Object& report, llvm::raw_ostream& out);
+std::string reportText(const llvm::json::Object& report);
+
+/// Such as "1.5 MiB".
+std::string formatBytes(int64_t bytes);
 
 }  // namespace stepc
 

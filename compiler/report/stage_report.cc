@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/report/arena_usage.h"
 #include "dialects/exec/place.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -32,8 +31,7 @@ void addWork(exec::ProgramOp program, const LinkProfile& link, json::Object& rep
   report["estimated_seconds"] = link.computeSeconds(work);
 }
 
-void addArena(exec::ProgramOp program, json::Object& report) {
-  ArenaUsage usage = measureArena(program);
+void addArena(exec::ProgramOp program, const ArenaBytes& usage, json::Object& report) {
   report["arena_peaks"] = json::Object{{"activations", usage.activations},
                                        {"gradients", usage.gradients},
                                        {"weight_copies", usage.weightCopies}};
@@ -120,7 +118,7 @@ json::Object describeCollective(exec::Transfer op) {
   }
   json::Object collective{
       {"kind", op->getName().stripDialect().str()},
-      {"axis", op.getAxis().str()},
+      {"axis", json::fixUTF8(op.getAxis())},
       {"type", llvm::formatv("{0}", getElementTypeOrSelf(op.getPayload().front()))},
       {"bytes", bytes},
       {"tensors", tensors},
@@ -149,11 +147,11 @@ void addTransfers(exec::ProgramOp program, json::Object& report) {
 }  // namespace
 
 json::Object describeStage(exec::ProgramOp program, const artifact::ArtifactT& artifact,
-                           const LinkProfile& link) {
+                           const ArenaUsage& arena, const LinkProfile& link) {
   artifact::Stage stage(artifact, static_cast<int>(program.getStage().value_or(0)));
   json::Object report{{"stage", stage.index()}};
   addWork(program, link, report);
-  addArena(program, report);
+  addArena(program, arena.peaks(), report);
   addMemory(stage, report);
   addLaunches(stage, report);
   addCopies(program, report);

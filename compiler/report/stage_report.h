@@ -3,6 +3,7 @@
 #ifndef STEPC_COMPILER_REPORT_STAGE_REPORT_H_
 #define STEPC_COMPILER_REPORT_STAGE_REPORT_H_
 
+#include "compiler/report/arena_usage.h"
 #include "dialects/exec/ops.h"
 #include "llvm/Support/JSON.h"
 #include "passes/cost/link_profile.h"
@@ -12,7 +13,7 @@ namespace stepc {
 
 /// A program that is in no pipeline is stage 0. The artifact must have been written from it.
 llvm::json::Object describeStage(exec::ProgramOp program, const artifact::ArtifactT& artifact,
-                                 const LinkProfile& link);
+                                 const ArenaUsage& arena, const LinkProfile& link);
 
 }  // namespace stepc
 

@@ -9,6 +9,16 @@
 // CHECK: Prediction, not a measurement: 2 ranks on the link 'local'
 // CHECK: Remarks
 // CHECK-NEXT: 16 bytes are copied into their bucket
+// CHECK: Passes
+// CHECK: fuse-allreduce {{[0-9]+}} {{.*}}+1 coalesce_tensor
+// CHECK: plan-memory {{[0-9]+}} reorders or edits ops
+
+// RUN: stepc compile %root/examples/spirals.mlir --amp bf16 --accumulate 2 -o %t.low
+// RUN: stepc report %t.low -o %t.txt && FileCheck %s --check-prefix CASTS < %t.txt
+// CASTS:      casts before fusion 4
+// CASTS:      Casts of forward activations
+// CASTS-NEXT: f32 to bf16 2
+// CASTS-NEXT: bf16 to f32 2
 
 // RUN: stepc report %t.stepc --json --link efa-p5 --ranks 64 | FileCheck %s --check-prefix JSON
 // JSON: "bucket_copy_bytes": 16,
@@ -22,6 +32,8 @@
 // SOURCE: error: {{.*}}report.mlir: {{.*}}not a
 // RUN: head -c 200 %t.stepc > %t.cut && %{refuses} %t.cut | FileCheck %s --check-prefix CUT
 // CUT: error: {{.*}}.cut: {{.*}}truncated
+// RUN: %{refuses} %t.stepc --html -o %t.stepc | FileCheck %s --check-prefix OVERWRITE
+// OVERWRITE: error: the report would overwrite its artifact
 // RUN: %{refuses} %t.stepc --link modem | FileCheck %s --check-prefix LINK
 // LINK: error: the link 'modem' is neither
 // RUN: stepc compile %root/examples/spirals.mlir -o %t.alone

@@ -18,6 +18,7 @@ mlir_cc_test(
     srcs = ["check_test.cc"],
     deps = [
         "//compiler:check",
+        "//dialects/exec",
         "//dialects/train",
     ],
 )

@@ -47,6 +47,7 @@ struct Outcome {
   bool succeeded = false;
   bool wasCached = false;
   std::string bytes;
+  std::string missReason;
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
 };
@@ -72,6 +73,7 @@ Outcome withCompiler(const Options& options, Call call) {
   EXPECT_EQ(outcome.succeeded, output != nullptr);
   if (output != nullptr) {
     outcome.wasCached = stepc_output_was_cached(output) != 0;
+    if (const char* reason = stepc_output_miss_reason(output)) outcome.missReason = reason;
     outcome.bytes.assign(static_cast<const char*>(stepc_output_data(output)),
                          stepc_output_size(output));
   }
@@ -90,6 +92,36 @@ Outcome printIr(const char* after, const Options& options = {}) {
   return withCompiler(options, [&](stepc_compiler* compiler, stepc_output** text) {
     std::string source = kStep;
     return stepc_compiler_print_ir(compiler, source.data(), source.size(), "a.mlir", after, text);
+  });
+}
+
+Outcome check(const stepc_check_data* data, const Options& options = {}) {
+  return withCompiler(options, [&](stepc_compiler* compiler, stepc_output** verdicts) {
+    std::string source = kStep;
+    return stepc_compiler_check(compiler, source.data(), source.size(), "a.mlir", data, verdicts);
+  });
+}
+
+Outcome checkOn(const std::vector<stepc_named_tensor>& inputs, const Options& options = {}) {
+  stepc_check_data data{};
+  data.struct_size = sizeof data;
+  data.inputs = inputs.data();
+  data.input_count = inputs.size();
+  return check(&data, options);
+}
+
+/// Notes each phase, and cancels at `last`.
+Outcome compileUntil(const std::string& last, std::vector<std::string>& phases) {
+  std::pair watch(&last, &phases);
+  auto note = [](void* user, const char* phase, int32_t done, int32_t total) -> int32_t {
+    auto [wanted, seen] = *static_cast<decltype(watch)*>(user);
+    EXPECT_TRUE(total == 0 || done < total);
+    return seen->emplace_back(phase) == *wanted ? 1 : 0;
+  };
+  return withCompiler({}, [&](stepc_compiler* compiler, stepc_output** artifact) {
+    stepc_compiler_set_progress_handler(compiler, note, &watch);
+    std::string source = kStep;
+    return stepc_compiler_compile(compiler, source.data(), source.size(), "a.mlir", artifact);
   });
 }
 
@@ -160,6 +192,11 @@ TEST_F(Compiler, SurvivesNullArguments) {
   EXPECT_NE(stepc_compiler_print_ir(compiler, "", 0, nullptr, nullptr, nullptr), 0);
   stepc_compiler_destroy(compiler);
   stepc_compiler_destroy(nullptr);
+  stepc_compiler_set_progress_handler(nullptr, nullptr, nullptr);
+  EXPECT_EQ(stepc_output_data(nullptr), nullptr);
+  EXPECT_EQ(stepc_output_size(nullptr), 0U);
+  EXPECT_EQ(stepc_output_was_cached(nullptr), 0);
+  EXPECT_EQ(stepc_output_miss_reason(nullptr), nullptr);
 }
 
 TEST_F(Compiler, GivesTheSameBytesFromTheCacheAndFromAnotherBuild) {
@@ -188,7 +225,12 @@ TEST_F(Compiler, MissesTheCacheForAnotherOption) {
                      {"bucket-count", "2"},
                      {"link", "ethernet-10g"},
                      {"disable", "fuse-kernels"}};
-  for (auto change : changes) EXPECT_TRUE(isBuilt(compile(kStep, {change}))) << change.first;
+  for (auto change : changes) {
+    Outcome outcome = compile(kStep, {change});
+    EXPECT_TRUE(isBuilt(outcome)) << change.first;
+    EXPECT_THAT(outcome.missReason, HasSubstr(std::string(change.first) + " was the default"));
+  }
+  EXPECT_EQ(compile(kStep).missReason, "");
 }
 
 TEST_F(Compiler, HitsTheCacheFromOtherLinesAndPointsAtThem) {
@@ -224,6 +266,30 @@ TEST_F(Compiler, BuildsEachProgramOnceForSeveralThreads) {
     EXPECT_TRUE(outcomes[i].bytes == outcomes[i + 1].bytes);
   }
   EXPECT_FALSE(outcomes[0].bytes == outcomes[2].bytes);
+}
+
+TEST_F(Compiler, ReportsProgressAndCachesNothingIfCancelled) {
+  std::vector<std::string> phases;
+  EXPECT_THAT(compileUntil("autodiff", phases).errors, ElementsAre("cancelled"));
+  EXPECT_EQ(phases.front(), "reading");
+  EXPECT_EQ(phases.back(), "autodiff");
+  EXPECT_TRUE(isBuilt(compileUntil("", phases)));
+  EXPECT_EQ(phases.back(), "generating code");
+}
+
+TEST_F(Compiler, ChecksOnTheDataOfEachRankAndMicroBatch) {
+  EXPECT_THAT(check(nullptr).bytes,
+              HasSubstr(R"({"name":"decompose","verdict":"keeps the result"})"));
+  const float x[] = {1, 2, 3, 4, 1e30, 1e30, 1e30, 1e30};
+  stepc_named_tensor small{"x", x, 16}, large{"x", x + 4, 16}, both{"x", x, 32};
+  auto overflows = ElementsAre(StartsWith("a.mlir:6:8: train.pow overflows to inf in f32"));
+  EXPECT_TRUE(checkOn({small}, {{"ranks", "2"}}).succeeded);
+  EXPECT_THAT(checkOn({small, large}, {{"ranks", "2"}}).errors, overflows);
+  EXPECT_THAT(checkOn({both}, {{"accumulate", "2"}}).errors, overflows);
+
+  EXPECT_THAT(checkOn({both}).errors, ElementsAre(HasSubstr("was given 32 bytes")));
+  EXPECT_THAT(checkOn({{"y", x, 16}}).errors, ElementsAre(HasSubstr("has no input 'y'")));
+  EXPECT_THAT(checkOn({{"x", nullptr, 16}}).errors, ElementsAre(HasSubstr("a name and bytes")));
 }
 
 TEST_F(Compiler, PrintsTheIrAfterAPass) {

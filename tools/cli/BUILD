@@ -14,6 +14,7 @@ mlir_cc_library(
         "//passes",
         "//passes/cost",
         "//runtime/artifact",
+        "//runtime/cache",
         "//runtime/collectives",
         "//runtime/collectives:mpi",
         "//runtime/executor",

@@ -21,11 +21,17 @@ llvm::LogicalResult checkFile(const std::string& input, const PipelineOptions& o
 struct ReportRequest {
   std::string artifact;
   bool asJson = false;
+  bool asHtml = false;
+  /// Empty for standard output.
+  std::string output;
   /// If either is given, the prediction is made again for them.
   std::string link;
   int64_t ranks = 0;
 };
 llvm::LogicalResult report(const ReportRequest& request);
+
+llvm::LogicalResult listCache();
+llvm::LogicalResult clearCache();
 
 /// Collective, under MPI.
 llvm::LogicalResult calibrate(const std::string& output);

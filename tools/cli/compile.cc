@@ -7,6 +7,7 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "runtime/support/files.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/progress_line.h"
 
 namespace stepc::cli {
 
@@ -18,6 +19,11 @@ LogicalResult withSource(const std::string& path, llvm::function_ref<LogicalResu
   absl::StatusOr<std::string> text = readFile(path == "-" ? "/dev/stdin" : path);
   if (!text.ok()) return fail(text.status().message());
   return use({*text, path == "-" ? llvm::StringRef("<stdin>") : path});
+}
+
+llvm::FailureOr<CompiledStep> compileWithProgress(Source source, const PipelineOptions& options) {
+  ProgressLine line("compiling");
+  return compile(source, options, line.diagnostics(), line.progress());
 }
 
 }  // namespace
@@ -32,22 +38,26 @@ LogicalResult compileFile(const std::string& input, std::string output,
     return fail("the artifact would overwrite its source, " + input);
   }
   return withSource(input, [&](Source source) {
-    llvm::FailureOr<CompiledStep> step = compile(source, options, printDiagnostic);
+    llvm::FailureOr<CompiledStep> step = compileWithProgress(source, options);
     if (failed(step)) return llvm::failure();
     absl::Status written = writeFileAtomically(output, step->artifact);
     if (!written.ok()) return fail(written.message());
-    llvm::errs() << "wrote " << output << " (cache " << (step->wasCached ? "hit" : "miss") << ")\n";
+    llvm::errs() << "wrote " << output << " (cache " << (step->missReason ? "miss" : "hit")
+                 << ")\n";
     return llvm::success();
   });
 }
 
 LogicalResult checkFile(const std::string& input, const PipelineOptions& options, uint64_t seed) {
   return withSource(input, [&](Source source) {
-    return check(source, options, seed, printDiagnostic,
-                 [](llvm::StringRef pass, llvm::StringRef verdict) {
-                   llvm::outs() << llvm::formatv("{0,-24}{1}\n", pass, verdict);
-                   llvm::outs().flush();
-                 });
+    ProgressLine line("checking");
+    auto print = [&](llvm::StringRef pass, llvm::StringRef verdict) {
+      line.interrupt(
+          [&] { (llvm::outs() << llvm::formatv("{0,-24}{1}\n", pass, verdict)).flush(); });
+    };
+    CheckData data;
+    data.seed = seed;
+    return check(source, options, data, print, line.diagnostics(), line.progress());
   });
 }
 

@@ -43,6 +43,19 @@ void addPipelineOptions(CLI::App& command, PipelineOptions& options) {
   }
 }
 
+void addReportOptions(CLI::App& command, ReportRequest& request) {
+  command.add_option("artifact", request.artifact, "A .stepc file")->required();
+  CLI::Option* json = command.add_flag("--json", request.asJson, "Print all of it as JSON");
+  command
+      .add_flag("--html", request.asHtml,
+                "Print it as one web page, with the timeline and the memory curve")
+      ->excludes(json);
+  command.add_option("-o,--output", request.output, "A file to write, in place of standard output");
+  command.add_option("--link", request.link, "Predict the step on this link profile");
+  command.add_option("--ranks", request.ranks, "Predict the step on this many ranks")
+      ->check(CLI::Range(1, 1 << 20));
+}
+
 llvm::LogicalResult run(int argc, char** argv) {
   CLI::App app("Compiles training steps, and explains them.", "stepc");
   app.require_subcommand(1);
@@ -58,20 +71,24 @@ llvm::LogicalResult run(int argc, char** argv) {
   addPipelineOptions(*compiling, options);
 
   uint64_t seed = 0;
-  CLI::App* checking = app.add_subcommand(
-      "check", "Interpret a step after every pass, and name the first that changes its result");
+  CLI::App* checking = app.add_subcommand("check",
+                                          "Interpret a step after every pass, and name the first "
+                                          "that changes its result, or the op that overflows");
   checking->add_option("input", input, "The IR, or - for standard input")->required();
   checking->add_option("--seed", seed, "For the made-up state and inputs");
   addPipelineOptions(*checking, options);
 
   ReportRequest request;
-  CLI::App* reporting =
-      app.add_subcommand("report", "Show an artifact's launches, memory and buckets");
-  reporting->add_option("artifact", request.artifact, "A .stepc file")->required();
-  reporting->add_flag("--json", request.asJson, "Print all of it as JSON");
-  reporting->add_option("--link", request.link, "Predict the step on this link profile");
-  reporting->add_option("--ranks", request.ranks, "Predict the step on this many ranks")
-      ->check(CLI::Range(1, 1 << 20));
+  addReportOptions(
+      *app.add_subcommand(
+          "report", "Show an artifact's launches, memory and buckets, and what each pass changed"),
+      request);
+
+  std::string action = "list";
+  CLI::App* caching = app.add_subcommand("cache", "List or remove the cached steps");
+  caching->add_option("action", action)
+      ->check(CLI::IsMember({"list", "clear"}))
+      ->capture_default_str();
 
   std::string profile = "link.json";
   CLI::App* calibrating = app.add_subcommand(
@@ -86,6 +103,7 @@ llvm::LogicalResult run(int argc, char** argv) {
   if (compiling->parsed()) return compileFile(input, output, options);
   if (checking->parsed()) return checkFile(input, options, seed);
   if (calibrating->parsed()) return calibrate(profile);
+  if (caching->parsed()) return action == "clear" ? clearCache() : listCache();
   return report(request);
 }
 

@@ -1,6 +1,10 @@
 // `stepc report`.
 
+#include <filesystem>
+
+#include "compiler/cache_note.h"
 #include "compiler/report/prediction.h"
+#include "compiler/report/report_page.h"
 #include "compiler/report/report_text.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "runtime/artifact/format.h"
@@ -30,6 +34,19 @@ LogicalResult predictAgain(const ReportRequest& request, json::Object& report) {
   return llvm::success();
 }
 
+LogicalResult deliver(const ReportRequest& request, const std::string& text) {
+  if (request.output.empty()) {
+    llvm::outs() << text;
+    return llvm::success();
+  }
+  if (std::error_code ignored;
+      std::filesystem::equivalent(request.artifact, request.output, ignored)) {
+    return fail("the report would overwrite its artifact, " + request.artifact);
+  }
+  absl::Status written = writeFileAtomically(request.output, text);
+  return written.ok() ? llvm::success() : fail(written.message());
+}
+
 }  // namespace
 
 LogicalResult report(const ReportRequest& request) {
@@ -45,12 +62,10 @@ LogicalResult report(const ReportRequest& request) {
   if ((!request.link.empty() || request.ranks != 0) && failed(predictAgain(request, *fields))) {
     return llvm::failure();
   }
-  if (request.asJson) {
-    llvm::outs() << llvm::formatv("{0:2}\n", *value);
-  } else {
-    printReport(*fields, llvm::outs());
-  }
-  return llvm::success();
+  (*fields)["cache_miss_reason"] = findMissReason(Cache::fromEnvironment(), (*artifact)->digest);
+  return deliver(request, request.asJson   ? llvm::formatv("{0:2}\n", *value).str()
+                          : request.asHtml ? reportPage(*fields, **artifact)
+                                           : reportText(*fields));
 }
 
 }  // namespace stepc::cli

@@ -1,4 +1,4 @@
-#include "compiler/unrounded.h"
+#include "compiler/checking/unrounded.h"
 
 #include <optional>
 #include <type_traits>

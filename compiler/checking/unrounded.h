@@ -1,7 +1,7 @@
 // A program's meaning apart from the rounding of its 16-bit floats.
 
-#ifndef STEPC_COMPILER_UNROUNDED_H_
-#define STEPC_COMPILER_UNROUNDED_H_
+#ifndef STEPC_COMPILER_CHECKING_UNROUNDED_H_
+#define STEPC_COMPILER_CHECKING_UNROUNDED_H_
 
 #include "dialects/support/host_tensor.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -17,4 +17,4 @@ HostTensor unrounded(const HostTensor& tensor);
 
 }  // namespace stepc
 
-#endif  // STEPC_COMPILER_UNROUNDED_H_
+#endif  // STEPC_COMPILER_CHECKING_UNROUNDED_H_

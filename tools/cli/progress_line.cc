@@ -1,0 +1,81 @@
+#include "tools/cli/progress_line.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <utility>
+
+#include "llvm/Support/FormatVariadic.h"
+#include "tools/cli/commands.h"
+
+namespace stepc::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kDelay = 500ms;
+constexpr auto kInterval = 100ms;
+constexpr const char* kErase = "\r\033[K";
+
+/// A line that wraps cannot be erased.
+size_t usableColumns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1 : 79;
+}
+
+}  // namespace
+
+ProgressLine::ProgressLine(std::string activity) : activity_(std::move(activity)) {
+  if (isatty(STDERR_FILENO) == 0 || llvm::StringRef(std::getenv("TERM")) == "dumb") return;
+  painter_ = std::jthread([this](const std::stop_token& stop) { keepDrawing(stop); });
+}
+
+ProgressLine::~ProgressLine() {
+  painter_ = {};
+  erase();
+}
+
+ProgressHandler ProgressLine::progress() {
+  return [this](const Progress& now) {
+    std::scoped_lock lock(mutex_);
+    progress_ = now;
+    return true;
+  };
+}
+
+DiagnosticHandler ProgressLine::diagnostics() {
+  return [this](Severity severity, const std::string& message) {
+    interrupt([&] { printDiagnostic(severity, message); });
+  };
+}
+
+void ProgressLine::interrupt(llvm::function_ref<void()> print) {
+  std::scoped_lock lock(mutex_);
+  erase();
+  print();
+}
+
+void ProgressLine::keepDrawing(const std::stop_token& stop) {
+  auto start = std::chrono::steady_clock::now();
+  std::condition_variable_any alarm;
+  std::unique_lock lock(mutex_);
+  for (auto pause = kDelay;
+       !alarm.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
+       pause = kInterval) {
+    std::string count = llvm::formatv(" ({0}/{1})", progress_.done + 1, progress_.total);
+    std::string line = llvm::formatv("stepc: {0}, {1} s: {2}{3}", activity_,
+                                     (std::chrono::steady_clock::now() - start) / 1s,
+                                     progress_.phase, progress_.total > 0 ? count : "");
+    llvm::errs() << kErase + line.substr(0, usableColumns());
+    isDrawn_ = true;
+  }
+}
+
+void ProgressLine::erase() {
+  if (std::exchange(isDrawn_, false)) llvm::errs() << kErase;
+}
+
+}  // namespace stepc::cli
