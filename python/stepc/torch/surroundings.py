@@ -139,6 +139,7 @@ class Surroundings:
             kwargs |= {key: _Named(key, arg) for key, arg in value.keywords.items()}
             self._call(_Named(name, value.func), [*given, *args], **kwargs)
         elif isinstance(value, nn.Module):
+            self._call_method(callee, "__call__", args)
             self._call_method(callee, "forward", args)
             for key, part in value._modules.items():
                 self._use(_Named(f"{name}.{key}", part))

@@ -76,7 +76,8 @@ class Variants:
             cause = f"a new value of '{changed}'" if changed else "other shapes or options"
             warn(
                 f"the step has been compiled {len(self._variants)} times, this time for {cause}. "
-                "Pad batches to a few sizes, and keep a number that changes in a tensor"
+                "Each program has memory of its own. Pad batches to a few sizes, and keep a number "
+                "that changes in a tensor"
             )
         return self.latest
 
