@@ -113,13 +113,31 @@ def test_mixtrals_balancing_loss():
     assert_matches_eager(model, padded_batch)
 
 
-def test_padding_on_the_left_and_a_row_without_labels():
+def test_mixtrals_default_experts_are_refused_with_the_remedy():
+    model = transformers.MixtralForCausalLM(mixtral(experts_implementation="grouped_mm"))
+    with pytest.raises(stepc.Error, match=r"moe.py:\d+: .*experts_implementation='batched_mm'"):
+        stepc.compile(model, adamw(model), padded_batch(0))
+
+
+@pytest.mark.filterwarnings("error::stepc.StepWarning")
+def test_a_classifier_that_completes_its_config_when_called():
+    config = transformers.BertConfig(
+        hidden_dropout_prob=0, attention_probs_dropout_prob=0, num_labels=3, **SIZES
+    )
+    labels = {"labels": torch.tensor([0, 2, -100, 1])}
+    model = transformers.BertForSequenceClassification(config)
+    assert_matches_eager(model, lambda i: padded_batch(i) | labels)
+
+
+def test_left_padding_a_row_without_labels_and_checkpointing():
     def batch(i):
         mirrored = {name: tensor.flip(1) for name, tensor in padded_batch(i).items()}
         mirrored["labels"][1] = -100
         return mirrored
 
-    assert_matches_eager(HUGGING_FACE["llama"](), batch)
+    model = HUGGING_FACE["llama"]()
+    model.gradient_checkpointing_enable()
+    assert_matches_eager(model, batch)
 
 
 def test_gpt2_learns_with_dropout_and_its_inputs_as_labels():

@@ -75,6 +75,24 @@ def test_moves_to_eager_and_back(name):
         pair.train(2, step)
 
 
+def test_a_fused_optimizer_takes_over_a_transposed_parameter():
+    def make_optimizer(model):
+        model.head.weight.data = model.head.weight.data.t().contiguous().t()
+        return OPTIMIZERS["adamw fused"](model)
+
+    pair = Pair(make_optimizer)
+    pair.train(2)
+    pair.train(2, eager_step(pair.models[0], pair.optimizers[0]))
+
+
+def test_state_made_in_inference_mode_serves_outside_it():
+    pair = Pair(OPTIMIZERS["adamw"])
+    for model, _ in pair:
+        model.eval()  # So that it is also compiled there.
+    pair.train(1, torch.inference_mode()(lambda *batch: pair.step(*batch)))
+    pair.train(1, eager_step(pair.models[0], pair.optimizers[0]))
+
+
 @pytest.mark.parametrize("name", ["adamw", "sgd dampening"])
 def test_follows_replaced_state(name):
     pair = Pair(OPTIMIZERS[name])

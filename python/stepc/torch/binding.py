@@ -117,7 +117,7 @@ class Binding:
             s for s, tensor in held.items() if getattr(tensor, "is_meta", False)
         ]
         if not self._without_values:
-            with Held():
+            with Held(), torch.inference_mode(False):
                 self._bind(held | self._plan_replacements(found))
         return True
 
@@ -138,7 +138,8 @@ class Binding:
                 raise Error(f"the optimizer's '{state.name}' must be {expected}, not {given}")
             elif state.placement.is_held and (tensor is None or tensor.shape != state.local_shape):
                 unmade.append(state)
-        new = host.zeros([(entry.local_shape, entry.dtype) for entry in unmade], self._device.place)
+        zeros = host.zeros([(x.local_shape, x.dtype) for x in unmade], self._device.place)
+        new = list(map(OptimizerEntry.laid_out, unmade, zeros))
         self._replacements += map(_Replacement, unmade, map(found.get, unmade), new)
         return dict(zip(unmade, new, strict=True))
 

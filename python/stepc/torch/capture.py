@@ -241,6 +241,12 @@ def _keeps_changing(first: Change, second: Change) -> bool:
     return second.old is ABSENT
 
 
+def _is_record(change: Change) -> bool:
+    """Whether the user may look for the value later, unlike for a flag or a default that is set."""
+    is_tally = type(change.old) in (int, float) or isinstance(change.slot.container, list)
+    return isinstance(change.new, torch.Tensor) or (change.slot.is_outside and is_tally)
+
+
 def capture(
     objective: Objective, inputs: Sequence[tuple[Shape, torch.dtype]], quiet: bool = False
 ) -> Capture:
@@ -258,7 +264,7 @@ def capture(
     ):
         result, changes = _Capturer(objective, inputs, surroundings, marks, signals).capture()
     result.watched = surroundings.watched(changes)
-    lost = [c.slot.name for c in changes if c.slot.is_outside or isinstance(c.new, torch.Tensor)]
+    lost = [change.slot.name for change in changes if _is_record(change)]
     if lost and not quiet:
         warn(f"the step does not set {', '.join(lost)}; return what you need as extras")
     result.differentiated, result.problems = gradients.inspect(result.trace, result.twins)

@@ -109,6 +109,14 @@ class OptimizerEntry(State):
     def find(self) -> Any:
         return self._optimizer.state.get(self.parameter, {}).get(self._key)
 
+    def laid_out(self, blank: torch.Tensor) -> torch.Tensor:
+        """PyTorch's fused optimizers pair elements by address, and may take this state over."""
+        is_fused = any(group.get("fused") for group in self._optimizer.param_groups)
+        if not is_fused or self.placement.is_sharded or blank.shape != self.parameter.shape:
+            return blank
+        strides = torch.empty_like(self.parameter, device="meta").stride()
+        return blank.as_strided(blank.shape, strides).data
+
     def put(self, tensor: torch.Tensor | None) -> None:
         """None removes the entry."""
         entries = self._optimizer.state[self.parameter]
@@ -123,7 +131,7 @@ class OptimizerEntry(State):
         tensor = self.find()
         is_fit = isinstance(tensor, torch.Tensor) and not tensor.is_meta
         if not is_fit or (tensor.shape, tensor.dtype) != (self.local_shape, self.dtype):
-            self.put(torch.empty(self.local_shape, dtype=self.dtype, device=place))
+            self.put(self.laid_out(torch.empty(self.local_shape, dtype=self.dtype, device=place)))
         self.placement.copy_local_part(value, self.find())
 
 

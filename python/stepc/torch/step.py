@@ -170,7 +170,7 @@ class Step:
         names that only the step or only the dict has are passed over, as for a checkpoint from
         another precision.
         """
-        with Held():
+        with Held(), torch.inference_mode(False):
             self._variants.own_states.follow_optimizer()
             self._holdings.load(self._variants.latest.program.states, state_dict, strict)
             self._variants.own_states.lend()

@@ -114,6 +114,7 @@ _REFUSED: dict[object, str] = {
     torch.autograd.backward: "calling backward inside the step",
     torch.autograd.grad: "taking gradients inside the step",
     _TENSOR.data.__set__: "assigning to a tensor's data",
+    torch._grouped_mm: "grouped_mm, which experts_implementation='batched_mm' avoids,",
 }
 _REPLACED = SUBSTITUTES | {_TENSOR.data.__get__: _TENSOR.detach}
 _GET_GRAD_FN = _TENSOR.grad_fn.__get__

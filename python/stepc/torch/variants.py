@@ -93,6 +93,7 @@ class Variants:
             return replace(options, accumulate=count)
         return options
 
+    @torch.inference_mode(False)  # Its tensors outlive the caller's mode.
     def _new(self, inputs: Sequence[torch.Tensor]) -> Variant:
         model, options = self._objective.model, self._options_for(inputs)
         stale = StaleWeights.of(model)
