@@ -1,6 +1,7 @@
 """Reads PyTorch's own backward graph for what the forward ops do not show."""
 
 from collections.abc import Iterator
+from inspect import unwrap
 from typing import Any
 
 import torch
@@ -41,7 +42,9 @@ def inspect(trace: Trace, twins: Twins) -> tuple[list[torch.Tensor], list[str]]:
     problems = []
     for node in _backward_nodes(loss):
         if function := getattr(node, "_forward_cls", None):
-            location = trace.function_calls.get(function) or definition(function.forward)
+            forward = unwrap(function.forward)
+            code = getattr(forward, "__code__", None)
+            location = (code and trace.function_calls.get(code)) or definition(forward)
             problems.append(
                 f"{location}: the autograd.Function {function.__name__} is not supported"
             )

@@ -3,9 +3,11 @@
 import functools
 import logging
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any, NamedTuple, NoReturn, cast
 
 import torch
@@ -188,7 +190,7 @@ class _Recorder:
     def __init__(self) -> None:
         self._called: OpOverload | None = None
         self._autocast_regions: list[bool] = []
-        self.function_calls: dict[type, Location] = {}
+        self.function_calls: dict[CodeType, Location] = {}
 
     def attach(self) -> None:
         mode: Any = get_proxy_mode()
@@ -234,12 +236,10 @@ class _Recorder:
         return False if self._autocast_regions[-1:] == [False] else None
 
     def _note_function_call(self) -> None:
-        apply = torch.autograd.Function.apply.__func__.__code__  # type: ignore[attr-defined]
-        frame: Any = sys._getframe()
-        while frame and frame.f_code is not apply:
-            frame = frame.f_back
-        if frame:
-            self.function_calls.setdefault(frame.f_locals["cls"], user_location(frame))
+        """One of the stack's frames is a `forward`. `apply` has none in newer PyTorch."""
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            if frame.f_code not in self.function_calls:
+                self.function_calls[frame.f_code] = user_location(frame.f_back)
 
 
 @dataclass
@@ -247,8 +247,8 @@ class Trace:
     module: fx.GraphModule
     """Has no placeholders: inputs and twins are its attributes."""
     outputs: list[torch.Tensor]
-    function_calls: dict[type, Location]
-    """Where each `autograd.Function` was applied."""
+    function_calls: dict[CodeType, Location]
+    """Where each `autograd.Function` was applied, by the code of its `forward`."""
 
     def tensor(self, attribute: fx.Node) -> torch.Tensor:
         tensor: torch.Tensor = getattr(self.module, str(attribute.target))
