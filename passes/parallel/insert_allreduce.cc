@@ -4,6 +4,7 @@
 #include "passes/parallel/passes.h"
 #include "passes/parallel/shares.h"
 #include "passes/support/ordering.h"
+#include "passes/support/rank_marks.h"
 
 namespace stepc {
 
@@ -136,7 +137,9 @@ struct InsertAllreducePass : impl::InsertAllreducePassBase<InsertAllreducePass> 
   using Base::Base;
 
   void runOnOperation() override {
-    if (dataRanks(getOperation()) == 1 && microBatches <= 1) return;
+    bool isManual = llvm::any_of(getOperation().getOps<train::MeshOp>(),
+                                 [](train::MeshOp mesh) { return mesh->hasAttr(kManualMesh); });
+    if ((dataRanks(getOperation()) == 1 || isManual) && microBatches <= 1) return;
     SymbolTable symbols(getOperation());
     for (train::StepOp step : getOperation().getOps<train::StepOp>()) {
       if (failed(AllreduceInserter(step, symbols).run())) return signalPassFailure();

@@ -45,8 +45,9 @@ def InsertAllreducePass : Pass<"insert-allreduce", "::mlir::ModuleOp"> {
     a factor, which fuses into the gradient's user. A fault code, and what a
     `train.amax_probe` measures, are shared by their maximum.
 
-    It is an error if a parameter would still differ between ranks. With one rank it does nothing,
-    unless there are micro-batches: `accumulate` combines those wherever ranks would be.
+    It is an error if a parameter would still differ between ranks. With one rank, or a mesh that is
+    marked `{manual}`, it does nothing, unless there are micro-batches: `accumulate` combines those
+    wherever ranks would be.
   }];
   let options = [MicroBatchesOption.option];
 }

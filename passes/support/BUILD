@@ -5,7 +5,7 @@ mlir_cc_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
-        "//compiler/report:__pkg__",
+        "//compiler:__subpackages__",
         "//passes:__subpackages__",
     ],
     deps = ["//dialects/train"],

@@ -88,3 +88,20 @@ train.step @fault(%x: tensor<2xf32>) {
   %flag = train.cast %rank : (tensor<i64>) -> tensor<i1>
   train.return %flag : tensor<i1>
 }
+
+// -----
+
+// On a manual mesh, a scalar result and a parameter may be each rank's own.
+// CHECK-LABEL: @manual
+// CHECK-NOT: train.allreduce
+// VALUE-LABEL: @manual
+// VALUE-NEXT: rank 0 result 0 = [3]
+// VALUE-NEXT: rank 0 state w = [3]
+// VALUE-NEXT: rank 1 result 0 = [13]
+train.mesh data = 2 {manual}
+train.state parameter @w : tensor<f32> = dense<2.0>
+train.step @manual(%x: tensor<2xf32>) {
+  %sum = train.reduce_sum %x [0] : (tensor<2xf32>) -> tensor<f32>
+  train.commit @w = %sum : tensor<f32>
+  train.return %sum : tensor<f32>
+}
