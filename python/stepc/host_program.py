@@ -15,10 +15,10 @@ from stepc.native.runtime import Artifact, Buffers, Executor
 from stepc.profile import Profile
 
 _ELEMENT_BYTES = {
-    **dict.fromkeys(["i1", "i8", "f8E4M3FN", "f8E5M2"], 1),
-    **dict.fromkeys(["i16", "f16", "bf16"], 2),
-    **dict.fromkeys(["i32", "f32"], 4),
-    **dict.fromkeys(["i64", "f64"], 8),
+    **dict.fromkeys(["i1", "i8", "ui8", "f8E4M3FN", "f8E5M2"], 1),
+    **dict.fromkeys(["i16", "ui16", "f16", "bf16"], 2),
+    **dict.fromkeys(["i32", "ui32", "f32"], 4),
+    **dict.fromkeys(["i64", "ui64", "f64"], 8),
 }
 
 

@@ -15,6 +15,11 @@ from jax.extend.core.primitives import convert_element_type_p
 from stepc.errors import Error
 
 
+def _refuse_tracer(value: Any) -> None:
+    if isinstance(value, jax.core.Tracer):
+        raise Error("a compiled step cannot be traced by jax.jit, jax.grad or the like")
+
+
 def _is_key(value: Any) -> bool:
     return bool(jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key))
 
@@ -34,6 +39,7 @@ def reader(like: Any) -> Callable[[Any], Any]:
     dtype = storage_of(like).dtype
 
     def read(value: Any) -> Any:
+        _refuse_tracer(value)
         view = numpy.asarray(value, dtype, order="C")
         return view if view.flags.aligned else view.copy()
 
@@ -59,21 +65,23 @@ class Allocator:
             return list(map(_typed_like, [*arrays, *fresh], results))
 
         self._allocate = jax.jit(allocate, donate_argnums=tuple(range(donated)), keep_unused=True)
-        self._devices = jax.local_devices()
+        self._has_one_device = jax.local_device_count() == 1
+        self._home = jax.sharding.SingleDeviceSharding(jax.local_devices()[0])
 
     def __call__(self, donated: list[Any]) -> list[Any]:
-        if len(self._devices) == 1:
+        if self._has_one_device:
             arrays: list[Any] = self._allocate(*donated)
         else:
             with jax.set_mesh(None):
                 arrays = self._allocate(*map(self._on_one_device, donated))
         if arrays:
-            if isinstance(arrays[0], jax.core.Tracer):
-                raise Error("a compiled step cannot be traced by jax.jit, jax.grad or the like")
+            _refuse_tracer(arrays[0])
             # The results of one computation become ready together.
             arrays[0].block_until_ready()
         return arrays
 
     def _on_one_device(self, value: Any) -> Any:
-        is_elsewhere = hasattr(value, "devices") and value.devices() != {self._devices[0]}
-        return jax.device_put(value, self._devices[0]) if is_elsewhere else value
+        """An array on a mesh or on another device is copied. The step's results never are."""
+        _refuse_tracer(value)
+        is_elsewhere = isinstance(value, jax.Array) and value.sharding != self._home
+        return jax.device_get(value) if is_elsewhere else value

@@ -10,7 +10,7 @@ from stepc.errors import Error
 from stepc.jax.failures import located
 from stepc.jax.function import Function, on_each_rank
 from stepc.jax.step import Step
-from stepc.native.mpi import launched_ranks
+from stepc.native import mpi
 
 
 def compile(
@@ -57,6 +57,16 @@ def compile(
         ]
         function = Function.of(fn, example_args, donate_argnums, static_argnums)
         if axis_name is not None:
-            function = function._replace(fn=on_each_rank(fn, axis_name, ranks or launched_ranks()))
+            function = function._replace(fn=on_each_rank(fn, axis_name, ranks or rank_count()))
         options = [(name, str(value)) for name, value in given if value is not None]
         return Step(function, options, example_args)
+
+
+def rank() -> int:
+    """This process's number among those that `mpiexec` started, for it to choose its share by."""
+    return mpi.world().rank if mpi.launched_ranks() > 1 else 0
+
+
+def rank_count() -> int:
+    """How many processes `mpiexec` started, or 1."""
+    return mpi.launched_ranks()
