@@ -17,6 +17,7 @@ import memory
 import models
 import pipeline
 import precision
+import resnet
 import scaling
 import slow_link
 import start_up
@@ -39,6 +40,7 @@ FIXED = {
     "pipeline": pipeline,
     "precision": precision,
     "amax": amax,
+    "resnet": resnet,
     "two-ranks": two_ranks,
     "slow-link": slow_link,
 }
