@@ -22,6 +22,7 @@ mlir_cc_library(
         "//passes/recognition",
         "//passes/safety",
         "//passes/sharding",
+        "//passes/simplification",
         "//passes/stages",
         "//passes/verification",
     ],

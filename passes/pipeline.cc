@@ -13,6 +13,7 @@
 #include "passes/recognition/passes.h"
 #include "passes/safety/passes.h"
 #include "passes/sharding/passes.h"
+#include "passes/simplification/passes.h"
 #include "passes/stages/passes.h"
 #include "passes/verification/passes.h"
 
@@ -38,6 +39,7 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   add(Completes, createExpandMinimizePass());
   // First, so that every later pass sees the named ops.
   add(Optimises, createRecognizeLayersPass());
+  add(Optimises, createSimplifyPass());
 
   // These read the forward program: the user's own indices, the form of the loss, and which values
   // are gradients.

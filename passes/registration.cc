@@ -15,6 +15,7 @@
 #include "passes/recognition/passes.h"
 #include "passes/safety/passes.h"
 #include "passes/sharding/passes.h"
+#include "passes/simplification/passes.h"
 #include "passes/stages/passes.h"
 #include "passes/verification/passes.h"
 
@@ -59,6 +60,7 @@ void registerPasses() {
   registerRecognitionPasses();
   registerSafetyPasses();
   registerShardingPasses();
+  registerSimplificationPasses();
   registerStagesPasses();
   registerVerificationPasses();
   registerPassPipeline("stepc-pipeline",

@@ -5,5 +5,8 @@ mlir_cc_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = ["//compiler/importers:__pkg__"],
-    deps = ["//dialects/train"],
+    deps = [
+        "//dialects/train",
+        "//passes/support",
+    ],
 )
