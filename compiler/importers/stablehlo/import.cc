@@ -2,9 +2,11 @@
 
 #include <string>
 
+#include "compiler/importers/stablehlo/collectives.h"
 #include "compiler/importers/stablehlo/converter.h"
 #include "compiler/importers/stablehlo/numbers.h"
 #include "compiler/importers/stablehlo/screening.h"
+#include "compiler/importers/stablehlo/sharding.h"
 #include "compiler/importers/stablehlo/signature.h"
 #include "compiler/importers/stablehlo/syntax.h"
 #include "dialects/train/layer_ops.h"
@@ -21,6 +23,7 @@ namespace {
 Rules allRules() {
   Rules rules;
   addBitRules(rules);
+  addCollectiveRules(rules);
   addControlFlowRules(rules);
   addElementwiseRules(rules);
   addFunctionRules(rules);
@@ -28,6 +31,7 @@ Rules allRules() {
   addProductRules(rules);
   addReductionRules(rules);
   addShapeRules(rules);
+  addShardingRules(rules);
   addSliceRules(rules);
   addSortingRules(rules);
   return rules;
@@ -163,13 +167,14 @@ LogicalResult importStablehlo(ModuleOp module) {
   if (!main) return failure();
   Rules rules = allRules();
   SymbolTable functions(module);
-  if (failed(screen(main, rules, functions))) return failure();
+  if (failed(screen(main, rules, functions)) || failed(declareMesh(module))) return failure();
   FailureOr<SmallVector<Argument>> arguments = readArguments(main);
   if (failed(arguments)) return failure();
   StepBuilder step(main, std::move(*arguments));
   if (failed(step.build(rules, functions))) return failure();
   eraseSource(module);
   inferStateKinds(step.step());
+  keepOwnRows(step.step());
   if (!step.unsignedMarks().empty()) {
     module->setAttr(train::kUnsignedAttribute,
                     ArrayAttr::get(module.getContext(), step.unsignedMarks()));
