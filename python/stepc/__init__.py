@@ -4,6 +4,7 @@ import importlib
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from stepc.checking import Check
 from stepc.errors import Error, StepWarning
 from stepc.precision import AMP, FP8
 from stepc.profile import Profile
@@ -35,6 +36,7 @@ else:
 __all__ = [
     "AMP",
     "FP8",
+    "Check",
     "Error",
     "Position",
     "Profile",

@@ -118,7 +118,7 @@ class HostProgram:
 
     def report(self) -> dict[str, Any]:
         report = copy.deepcopy(self.artifact.description["report"])
-        return {**report, "cache": "hit" if self._output.was_cached else "miss"}
+        return {**report, **self._output.cache_report()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_atomically(path, self._output.data)

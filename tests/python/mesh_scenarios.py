@@ -216,7 +216,13 @@ def batch_norm(stages):
 
 
 FEATURES = [clipping, overflow_on_one_rank]
-DIVIDED_STATE = [state.checkpoints, state.adoption, state.two_shapes, state.rebuilt_for_each_step]
+DIVIDED_STATE = [
+    state.checkpoints,
+    state.adoption,
+    state.two_shapes,
+    state.rebuilt_for_each_step,
+    state.checking,
+]
 SCENARIOS = {
     2: {
         **_pipelines(2),

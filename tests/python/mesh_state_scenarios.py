@@ -43,6 +43,19 @@ def checkpoints(stages=1, **options):
         assert_close(resumed.state_dict(), alone.state_dict())
 
 
+def checking(stages=1, **options):
+    """A rank has only a part of the state that a check needs."""
+    model, own = Classifier(), share(BATCH, stages)
+    step = stepc.compile(model, adamw(model), own, stages=stages, **options)
+    step(*own)
+    before = step.state_dict()
+    verdicts = dict(step.check(own).verdicts)
+    assert verdicts["plan-memory"] == "keeps the result"
+    assert verdicts["eager PyTorch"] == "matches the generated code, on one rank"
+    assert_same_bits(step.state_dict(), before)
+    step(*own)
+
+
 def adoption(stages=1, **options):
     """The optimizer has stepped eagerly, before compiling and after it."""
     model, own = Classifier(), share(BATCH, stages)

@@ -11,7 +11,7 @@ from stepc.errors import Error
 # In a wheel, the package's folder also holds what `./dev install` installs.
 PREFIX = Path(__file__).parent.parent
 
-API_VERSIONS = {"compiler": 1, "runtime": 4}
+API_VERSIONS = {"compiler": 2, "runtime": 4}
 
 
 def find(part: str) -> Path:

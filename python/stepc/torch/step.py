@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from stepc.checking import Check
 from stepc.errors import Error, warn
 from stepc.files import write_atomically
 from stepc.native import compiler
@@ -19,6 +20,7 @@ from stepc.torch.devices import Device
 from stepc.torch.dtypes import native_copy
 from stepc.torch.holdings import Holdings
 from stepc.torch.options import Options
+from stepc.torch.step_check import check_step, spread_arguments
 from stepc.torch.variants import Variant, Variants
 
 
@@ -39,6 +41,7 @@ class Step:
         self.position = options.position
         """This rank's stage, and its place among the ranks that share the batch."""
         self._batch, self._options, self._device = objective.batch, options, device
+        self._objective, self._optimizer = objective, optimizer
         self._is_stuck = False
         self._holdings = Holdings(objective.model, optimizer, options, device)
         self._variants = Variants(objective, optimizer, options, device)
@@ -108,6 +111,19 @@ class Step:
             raise
         return executor.finish_profile()
 
+    def check(self, /, *args: Any, **kwargs: Any) -> Check:
+        """Checks every pass on a batch, and the generated code against eager. It takes no step.
+
+        It raises at the first pass that changes the result by more than it may, at the op that
+        overflows, or at what differs from eager. With several ranks it is collective.
+        """
+        inputs = self._inputs(*spread_arguments(self._batch, args, kwargs))
+        variant = self._variants.choose(inputs)
+        compiled = variant.executable.compiled._replace(program=variant.program)
+        return check_step(
+            self._objective, self._optimizer, compiled, self._device, inputs, self.state_dict()
+        )
+
     def synchronize(self) -> None:
         """Waits for a GPU's steps, and raises the first fault among them."""
         if self._device.is_asynchronous:
@@ -148,7 +164,7 @@ class Step:
         """What the compiler knows about the step, and whether it came from the cache."""
         compiled = self._variants.latest.executable.compiled
         report = copy.deepcopy(compiled.artifact.description["report"])
-        return {**report, "cache": "hit" if compiled.output.was_cached else "miss"}
+        return {**report, **compiled.output.cache_report()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the artifact, which `stepc-run` can run."""
