@@ -68,6 +68,16 @@ Error setTarget(PipelineOptions& options, StringRef value) {
   return Error::success();
 }
 
+Error setOptimizer(PipelineOptions& options, StringRef value) {
+  return choose(options.optimizer, value, {"adamw", "sgd"});
+}
+
+Error addOptimizerSettings(PipelineOptions& options, StringRef value) {
+  for (StringRef setting : llvm::split(value, ','))
+    options.optimizerSettings.push_back(setting.trim().str());
+  return Error::success();
+}
+
 Error setAmpType(PipelineOptions& options, StringRef value) {
   return choose(options.amp.type, value == "fp16" ? "f16" : value, {"bf16", "f16"});
 }
@@ -134,6 +144,10 @@ constexpr OptionInfo kOptions[] = {
      setTarget},
     {"tf32", "", "Let a GPU round the operands of f32 products to TF32",
      setSwitch<&PipelineOptions::tf32>},
+    {"optimizer", "NAME", "What trains a Paddle program, or a train.minimize: adamw or sgd",
+     setOptimizer},
+    {"optimizer-settings", "LIST", "Its settings, such as lr=3e-4,weight_decay=0.1",
+     addOptimizerSettings},
     {"ranks", "N", "The number of ranks; the IR describes one rank's share",
      setCount<1, kMaxCount, &PipelineOptions::ranks>},
     {"accumulate", "K", "The number of micro-batches in a step; the IR describes one",
@@ -205,12 +219,14 @@ Error setOption(PipelineOptions& options, StringRef name, StringRef value) {
 }
 
 std::string fingerprint(const PipelineOptions& options) {
-  const auto& [sm, cpuLevel, tf32, amp, fp8, ranks, accumulate, combine, stages, schedule,
-               shardOptimizer, bucketBytes, bucketCount, link, disabled] = options;
-  return llvm::formatv("{0} {1} {2} {3} {4} {5} {6} {7} {8} {9} {10} {11} {12} {13} {14}", sm,
-                       cpuLevel, tf32, fingerprint(amp), fingerprint(fp8), ranks, accumulate,
-                       static_cast<int>(combine), stages, schedule, shardOptimizer, bucketBytes,
-                       bucketCount, link, llvm::join(disabled, ","));
+  const auto& [sm, cpuLevel, tf32, optimizer, optimizerSettings, amp, fp8, ranks, accumulate,
+               combine, stages, schedule, shardOptimizer, bucketBytes, bucketCount, link,
+               disabled] = options;
+  return llvm::formatv(
+      "{0} {1} {2} {3} [{4}] {5} {6} {7} {8} {9} {10} {11} {12} {13} {14} {15} {16}", sm, cpuLevel,
+      tf32, optimizer, llvm::join(optimizerSettings, ","), fingerprint(amp), fingerprint(fp8),
+      ranks, accumulate, static_cast<int>(combine), stages, schedule, shardOptimizer, bucketBytes,
+      bucketCount, link, llvm::join(disabled, ","));
 }
 
 }  // namespace stepc

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -50,6 +51,9 @@ struct PipelineOptions {
   /// A level of x86-64, such as "x86-64-v3", or empty for all that the host's processor has.
   std::string cpuLevel;
   bool tf32 = false;
+  /// See `set-optimizer`. Empty ones keep the program's own.
+  std::string optimizer;
+  std::vector<std::string> optimizerSettings;
   AmpOptions amp;
   Fp8Options fp8;
   /// 0 keeps the module's own mesh.

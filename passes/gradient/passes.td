@@ -1,5 +1,20 @@
 include "mlir/Pass/PassBase.td"
 
+def SetOptimizerPass : Pass<"set-optimizer", "::mlir::ModuleOp"> {
+  let summary = "Chooses the optimizer of each `train.minimize`, and its settings";
+  let description = [{
+    Another optimizer starts from its own defaults, and the same one from the op's settings. Of two
+    values for one setting the later counts.
+
+    It fails if the program has no `train.minimize`, as one that brings its own update has not, or if
+    a setting is unknown or out of range.
+  }];
+  let options = [
+    Option<"optimizer", "optimizer", "std::string", [{""}], "adamw or sgd; empty keeps the op's">,
+    ListOption<"settings", "settings", "std::string", "Each as name=number">,
+  ];
+}
+
 def ExpandMinimizePass : Pass<"expand-minimize", "::mlir::ModuleOp"> {
   let summary = "Replaces `train.minimize` with gradients, optimizer state, updates and commits";
   let description = [{
