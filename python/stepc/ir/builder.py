@@ -175,10 +175,13 @@ class Builder:
         self._inputs[name] = Value(self, f"%{name}", type)
         return self._inputs[name]
 
-    def state(self, kind: str, name: str, type: Type) -> str:
-        """Declares a state and gives its name, which is changed if another has taken it."""
+    def state(self, kind: str, name: str, type: Type, first: Number = 0) -> str:
+        """Declares a state and gives its name, which is changed if another has taken it.
+
+        Optimizer state starts filled with `first`. The rest is the caller's to give.
+        """
         name = _unique(name, self._states)
-        initial = f" = dense<{type.element.literal(0)}>" if kind == "optimizer" else ""
+        initial = f" = dense<{type.element.literal(first)}>" if kind == "optimizer" else ""
         text = f"train.state {kind} {_symbol(name)} : {type}{initial}"
         self._states[name] = (text, self._step_location)
         return name
@@ -225,7 +228,8 @@ class Builder:
         self._values += len(values)
         assignment = f"{names(values)} = " if values else ""
         marks = self.source_op.marks(text.partition(" ")[0], operands) if self.source_op else ""
-        self._body.append((f"  {assignment}train.{text}{marks} : {types}", self.location))
+        signature = f" : {types}" if types else ""
+        self._body.append((f"  {assignment}train.{text}{marks}{signature}", self.location))
         return values
 
     def text(self, held_by: Mapping[str, Sequence[int]]) -> str:

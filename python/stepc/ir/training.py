@@ -13,11 +13,15 @@ def grad(loss: Value, variables: Sequence[Value]) -> list[Value]:
     return loss.builder.ops(text, [], types, names([loss.type, *types]))
 
 
-def clip_by_global_norm(gradients: Sequence[Value], limit: float) -> tuple[list[Value], Value]:
-    """The clipped gradients and their norm before clipping, as `clip_grad_norm_` gives them."""
+def global_norm(gradients: Sequence[Value]) -> Value:
     wide = any(gradient.element is Element.F64 for gradient in gradients)
     type = Type((), Element.F64 if wide else Element.F32)
-    norm = gradients[0].builder.op(f"global_norm {names(gradients)}", gradients, type)
+    return gradients[0].builder.op(f"global_norm {names(gradients)}", gradients, type)
+
+
+def clip_by_global_norm(gradients: Sequence[Value], limit: float) -> tuple[list[Value], Value]:
+    """The clipped gradients and their norm before clipping, as `clip_grad_norm_` gives them."""
+    norm = global_norm(gradients)
     factor = (limit / (norm + 1e-6)).apply("min", 1)
     return [gradient * ops.cast(factor, gradient.element) for gradient in gradients], norm
 
