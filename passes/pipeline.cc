@@ -36,6 +36,10 @@ std::vector<PipelineStage> allStages(const PipelineOptions& options) {
   bool isStaged = options.stages > 1;
   if (options.ranks != 0 || isStaged)
     add(Completes, createSetRanksPass({options.ranks, options.stages}));
+  if (!options.optimizer.empty() || !options.optimizerSettings.empty()) {
+    add(Completes,
+        createSetOptimizerPass({options.optimizer, llvm::to_vector(options.optimizerSettings)}));
+  }
   add(Completes, createExpandMinimizePass());
   // First, so that every later pass sees the named ops.
   add(Optimises, createRecognizeLayersPass());

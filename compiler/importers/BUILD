@@ -10,6 +10,7 @@ mlir_cc_library(
         "//tools:__pkg__",
     ],
     deps = [
+        "//compiler/importers/paddle",
         "//compiler/importers/stablehlo",
         "//dialects/exec",
         "//dialects/text",

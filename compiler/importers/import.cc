@@ -1,5 +1,6 @@
 #include "compiler/importers/import.h"
 
+#include "compiler/importers/paddle/importer.h"
 #include "compiler/importers/stablehlo/import.h"
 #include "compiler/importers/stablehlo/syntax.h"
 #include "dialects/exec/ops.h"
@@ -64,7 +65,7 @@ OwningOpRef<ModuleOp> importProgram(StringRef text, StringRef name, MLIRContext&
   text = dropByteOrderMark(text);
   if (failed(screenText(text, name, &context))) return nullptr;
   context.loadDialect<exec::ExecDialect, train::TrainDialect>();
-  return importMlir(text, name, context);
+  return isMlir(text) ? importMlir(text, name, context) : paddle::importJson(text, name, context);
 }
 
 }  // namespace stepc
