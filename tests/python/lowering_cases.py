@@ -82,6 +82,9 @@ CASES = {
             ints.div(4, rounding_mode="floor")),
         "clamps": lambda kinks, x, row: (
             kinks.clamp(-1, 3), kinks.clamp_min(0), kinks.clamp_max(1), x.clamp(min=row)),
+        "clamps at tensors": lambda kinks: (
+            kinks.clamp(min=kinks.flip(0)), kinks.clamp_max(kinks.abs()),
+            kinks.clamp(-kinks.abs(), kinks.abs() + 1), kinks.clamp(kinks * 2, kinks.abs() * 3)),
         "fused": lambda x, y, positive, unit: (
             x.lerp(y, 0.8), x.lerp(y, unit), x.addcmul(y, unit, value=2), x.addcdiv(y, positive)),
         "xlogy": lambda unit, positive: unit.xlogy(positive),

@@ -1,7 +1,10 @@
 """Elementwise arithmetic."""
 
+import functools
 import math
 from collections.abc import Callable
+
+import torch
 
 from stepc.ir import Element, Number, Operand, Value, ops
 from stepc.torch.lowerings.registry import Op, Unsupported, lowers
@@ -134,7 +137,6 @@ def xlogy(op: Op, x: Operand, y: Operand) -> Value:
     return x * ops.select(vanishes, 1, y).apply("log")
 
 
-@lowers("clamp")
 def clamp(op: Op, x: Value, low: Operand | None, high: Operand | None) -> Value:
     """At a bound the whole gradient goes to `x`, where `max` and `min` would halve it."""
     x = op.promote(x)
@@ -147,14 +149,40 @@ def clamp(op: Op, x: Value, low: Operand | None, high: Operand | None) -> Value:
     return x
 
 
+@functools.cache
+def _bounds_pass_gradients() -> bool:
+    """They do in PyTorch 2.13, and not in 2.16."""
+    with torch.inference_mode(False), torch.enable_grad():
+        x = torch.zeros((), device="cpu", requires_grad=True)
+        return bool(torch.autograd.grad(x.clamp(min=0), x)[0])
+
+
+@lowers("clamp")
+def clamp_as_installed(op: Op, x: Value, low: Operand | None, high: Operand | None) -> Value:
+    """In newer PyTorch a tie with a number gives no gradient, and one with a tensor halves it."""
+    if _bounds_pass_gradients():
+        return clamp(op, x, low, high)
+    result = op.promote(x)
+    for name, given in (("max", low), ("min", high)):
+        if given is not None:
+            bound = op.promote(given)
+            result = result.apply(name, bound)
+            if not isinstance(given, Value):
+                result = ops.select(result.compare("eq", bound), bound, result)
+    if isinstance(low, Value) and isinstance(high, Value):
+        are_equal = op.promote(low).compare("eq", op.promote(high))
+        return ops.select(are_equal, clamp(op, x, low, high), result)
+    return result
+
+
 @lowers("clamp_min")
 def clamp_min(op: Op, x: Value, low: Operand) -> Value:
-    return clamp(op, x, low, None)
+    return clamp_as_installed(op, x, low, None)
 
 
 @lowers("clamp_max")
 def clamp_max(op: Op, x: Value, high: Operand) -> Value:
-    return clamp(op, x, None, high)
+    return clamp_as_installed(op, x, None, high)
 
 
 @lowers("lerp")
