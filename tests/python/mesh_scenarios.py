@@ -28,7 +28,7 @@ from scenarios import of_every_rank, run_scenarios, share
 from simulated_gpu import SimulatedGpu, controls
 from split_losses import several_terms, uneven_batch
 from support import Classifier, adamw, assert_runs_match, assert_same_bits, classifier_batch
-from vision_models import assert_matches_parts, normed
+from vision_models import assert_matches_parts, images, normed
 
 import models
 import stepc
@@ -215,6 +215,12 @@ def batch_norm(stages):
     assert_matches_parts(normed(), 2 * position.data_size, own, split, accumulate=2, stages=stages)
 
 
+def synchronised_batch_norm():
+    model = torch.nn.SyncBatchNorm.convert_sync_batchnorm(normed())
+    with pytest.raises(stepc.Error, match=r"vision_models.py:\d+.*SyncBatchNorm on several ranks"):
+        stepc.compile(model, adamw(model), share(images(0)))
+
+
 FEATURES = [clipping, overflow_on_one_rank]
 DIVIDED_STATE = [
     state.checkpoints,
@@ -230,6 +236,7 @@ SCENARIOS = {
         **_on("sharded", [*FEATURES, *DIVIDED_STATE, on_simulated_gpus], shard_optimizer=True),
         **_on("1 stage", [batch_norm], stages=1),
         **_on("2 stages", [batch_norm], stages=2),
+        **_named(synchronised_batch_norm),
         **_named(sharded, marked_stages, extras_reach_every_stage),
         **_on("2 stages", [fp8, bf16, dropout, state.resuming_wrongly], stages=2),
         **_on("sharded", [fp8, bf16, state.resuming_wrongly], shard_optimizer=True),

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import torch
+import torch.distributed as dist
 from torch import nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
+from stepc.errors import Error
 from stepc.ir import Value, ops
+from stepc.source import user_location
 from stepc.torch.lowerings.convolution import refuse_empty
 from stepc.torch.lowerings.registry import Op, lowers
 
@@ -134,11 +137,22 @@ def _counts_batches(module: _BatchNorm) -> bool:
     return module.track_running_stats and all(buffer is not None for buffer in buffers)
 
 
+def _refuse_synchronising(module: nn.SyncBatchNorm, _: object) -> None:
+    """PyTorch's own complaint would be that the trace is not on a GPU."""
+    if module.training and dist.is_initialized() and dist.get_world_size(module.process_group) > 1:
+        raise Error(
+            f"{user_location()}: SyncBatchNorm on several ranks is not supported; "
+            "BatchNorm takes each rank's own statistics"
+        )
+
+
 @contextmanager
 def counting_batches(model: nn.Module) -> Iterator[None]:
     """While it lasts, the model's batch norms can be traced whatever their momentum."""
     with ExitStack() as undo:
         for module in model.modules():
+            if isinstance(module, nn.SyncBatchNorm):
+                undo.enter_context(module.register_forward_pre_hook(_refuse_synchronising))
             if isinstance(module, _BatchNorm) and _counts_batches(module):
                 counter = _Counter(module)
                 undo.callback(counter.restore)
