@@ -42,7 +42,7 @@ class Program:
     def other(self, shape, dtype):
         """Another value's elements, repeated or cut to a shape."""
         source = self.rng.choice(self.values).astype("int32")
-        x = jnp.resize(source, shape)
+        x = jnp.resize(source, tuple(shape))
         return (abs(x) if dtype == "uint32" else x).astype(dtype)
 
     def some_axes(self, rank, least=0):
@@ -119,6 +119,28 @@ class Program:
         numbers = (shared[batches:], theirs[batches:]), (shared[:batches], theirs[:batches])
         wide = "float32" if jnp.issubdtype(x.dtype, jnp.floating) else "int32"
         return self.op_transpose(lax.dot_general(x, y, numbers, preferred_element_type=wide))
+
+    def op_pool(self, x):
+        window = [min(size, 3) for size in self.box(x)]
+        strides = [self.rng.randint(1, 2) for _ in x.shape]
+        start, op = self.rng.choice([(-numpy.inf, lax.max), (0.0, lax.add)])
+        padding = self.rng.choice(["SAME", "VALID"])
+        return lax.reduce_window(x.astype("float32"), start, op, window, strides, padding)
+
+    def op_convolution(self, x):
+        if x.ndim < 2:
+            return x
+        image, filters, result = (tuple(self.rng.sample(range(x.ndim), x.ndim)) for _ in range(3))
+        channels, *spatial = (x.shape[axis] for axis in image[1:])
+        groups = self.rng.choice([1, channels])
+        extents = [2 * groups, channels // groups, *(self.rng.randint(1, 2) for _ in spatial)]
+        y = self.other([extents[filters.index(axis)] for axis in range(x.ndim)], "float32")
+        strides, spread, dilations = ([self.rng.randint(1, 2) for _ in spatial] for _ in range(3))
+        padding = [(self.rng.randint(-1, 1), 3) for _ in spatial]
+        numbers = lax.ConvDimensionNumbers(image, filters, result)
+        return lax.conv_general_dilated(
+            x.astype("float32"), y, strides, padding, spread, dilations, numbers, groups
+        )
 
     def windows(self, x):
         """Indices, dimension numbers in a gather's order, and slice sizes."""

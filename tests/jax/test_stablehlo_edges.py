@@ -180,6 +180,21 @@ def test_reductions_and_windows():
     assert_agrees(fn, numpy.random.default_rng(0).integers(1, 6, (5, 43)).astype(float))
 
 
+def test_gradients_of_convolutions_and_pools():
+    def loss(x, filters, depthwise):
+        convolve = functools.partial(
+            lax.conv_general_dilated, padding="SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
+        )
+        x = convolve(convolve(x, filters, (2, 1)), depthwise, (1, 1), feature_group_count=2)
+        largest = lax.reduce_window(x, -INF, lax.max, (1, 3, 4, 1), (1, 2, 2, 1), "SAME")
+        return (largest * lax.reduce_window(x, 0.0, lax.add, (1, 2, 2, 1), (1, 2, 2, 1))).sum()
+
+    rng = numpy.random.default_rng(0)
+    shapes = (2, 7, 6, 3), (3, 3, 3, 4), (2, 2, 2, 6)
+    operands = (rng.integers(-1, 2, shape).astype("float32") for shape in shapes)
+    assert_agrees(jax.value_and_grad(loss, (0, 1, 2)), *operands, scale=1)
+
+
 def test_loops_and_branches():
     def loss(layers, x, choice):
         layer = jax.checkpoint(lambda x, w: (jax.nn.gelu(x @ w, approximate=False), x.sum()))

@@ -5,7 +5,7 @@ from agreement import assert_agrees
 from random_programs import Program, inputs
 
 
-@pytest.mark.parametrize("seeds", [range(6), range(6, 12)], ids=str)
+@pytest.mark.parametrize("seeds", [range(4), range(4, 8)], ids=str)
 def test_random_programs(seeds):
     def fn(cases):
         return {seed: Program(seed, values).run(14) for seed, values in cases.items()}

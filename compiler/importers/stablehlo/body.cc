@@ -50,6 +50,14 @@ Exprs Body::operator()(ArrayRef<Expr> sofar, ArrayRef<Expr> next) const {
   return mapEach(*results, [&](Expr result) { return broadcast(result, next[0].shape()); });
 }
 
+Expr applyPredicate(SourceOp& op, ArrayRef<Expr> arguments) {
+  if (op.hasFailed()) return {};
+  FailureOr<Exprs> results = op.converter().runPointwise(op->getRegion(0), arguments);
+  if (failed(results)) op.fail();
+  bool isBoolean = succeeded(results) && results->size() == 1 && widthOf(results->front()) == 1;
+  return op.expect(isBoolean, "its comparator must give one boolean") ? results->front() : Expr();
+}
+
 bool haveOneShape(ArrayRef<Expr> tensors) {
   return llvm::all_of(tensors, [&](Expr each) { return each.shape() == tensors[0].shape(); });
 }

@@ -36,6 +36,10 @@ class Body {
   std::optional<Reducer> reducer_;
 };
 
+/// Applies the op's first region, which gives a boolean, at every point. Null once the op has
+/// failed.
+Expr applyPredicate(SourceOp& op, llvm::ArrayRef<Expr> arguments);
+
 bool haveOneShape(llvm::ArrayRef<Expr> tensors);
 
 template <typename Function>

@@ -25,6 +25,7 @@ Rules allRules() {
   addBitRules(rules);
   addCollectiveRules(rules);
   addControlFlowRules(rules);
+  addConvolutionRules(rules);
   addElementwiseRules(rules);
   addFunctionRules(rules);
   addIndexingRules(rules);

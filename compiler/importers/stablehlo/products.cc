@@ -1,5 +1,9 @@
 // Every product becomes one `train.matmul`, whose transposes and reshapes are then only strides.
 
+#include "compiler/importers/stablehlo/products.h"
+
+#include <algorithm>
+
 #include "compiler/importers/stablehlo/arrays.h"
 #include "compiler/importers/stablehlo/numbers.h"
 #include "compiler/importers/stablehlo/rules.h"
@@ -11,38 +15,36 @@ using namespace mlir;
 
 namespace {
 
-/// An operand, with the roles of its axes.
-struct Factor {
-  Shape freeAxes() const { return otherAxes(value.rank(), chain({batch, summed})); }
-  Shape extents(ArrayRef<int64_t> axes) const { return pick(value.shape(), axes); }
-
-  Expr asMatrices(ArrayRef<int64_t> rows, ArrayRef<int64_t> columns) const {
-    return reshape(
-        permute(value, chain({batch, rows, columns})),
-        chain({extents(batch), elementCount(extents(rows)), elementCount(extents(columns))}));
-  }
-
-  Expr value;
-  Shape batch;
-  Shape summed;
-};
-
-Shape productShape(const Factor& lhs, const Factor& rhs) {
-  return chain({lhs.extents(lhs.batch), lhs.extents(lhs.freeAxes()), rhs.extents(rhs.freeAxes())});
+Shape freeAxes(const Factor& factor) {
+  return otherAxes(factor.value.rank(), chain({factor.batch, factor.summed}));
 }
 
-Expr contract(const Factor& lhs, const Factor& rhs, Type result) {
-  Expr left = lhs.asMatrices(lhs.freeAxes(), lhs.summed);
-  Expr right = rhs.asMatrices(rhs.summed, rhs.freeAxes());
+Shape extents(const Factor& factor, ArrayRef<int64_t> axes) {
+  return pick(factor.value.shape(), axes);
+}
+
+Expr asMatrices(const Factor& factor, ArrayRef<int64_t> rows, ArrayRef<int64_t> columns) {
+  return reshape(permute(factor.value, chain({factor.batch, rows, columns})),
+                 chain({extents(factor, factor.batch), elementCount(extents(factor, rows)),
+                        elementCount(extents(factor, columns))}));
+}
+
+Shape productShape(const Factor& lhs, const Factor& rhs) {
+  return chain({extents(lhs, lhs.batch), extents(lhs, freeAxes(lhs)), extents(rhs, freeAxes(rhs))});
+}
+
+Expr productOf(const Factor& lhs, const Factor& rhs, Type result) {
+  Expr left = asMatrices(lhs, freeAxes(lhs), lhs.summed);
+  Expr right = asMatrices(rhs, rhs.summed, freeAxes(rhs));
   Expr product = left.elementType() == result ? matmul(left, right) : wideMatmul(left, right);
   return cast(reshape(product, productShape(lhs, rhs)), result);
 }
 
 /// The same values, but laid out with the left operand's free axes last.
-Expr contractSwapped(const Factor& lhs, const Factor& rhs, Type result) {
-  Expr product = contract(rhs, lhs, result);
+Expr swappedProductOf(const Factor& lhs, const Factor& rhs, Type result) {
+  Expr product = productOf(rhs, lhs, result);
   auto axes = llvm::to_vector(llvm::seq(product.rank()));
-  std::rotate(axes.begin() + lhs.batch.size(), axes.end() - lhs.freeAxes().size(), axes.end());
+  std::rotate(axes.begin() + lhs.batch.size(), axes.end() - freeAxes(lhs).size(), axes.end());
   return permute(product, axes);
 }
 
@@ -66,24 +68,16 @@ Type commonType(Type lhs, Type rhs, Type result) {
   return result.isInteger(1) ? builder.getI64Type() : result;
 }
 
-Exprs convertProduct(SourceOp& op, Factor lhs, Factor rhs) {
+Exprs convertProduct(SourceOp& op, const Factor& lhs, const Factor& rhs) {
   if (!op.expect(areAxes(chain({lhs.batch, lhs.summed}), lhs.value.rank()) &&
                      areAxes(chain({rhs.batch, rhs.summed}), rhs.value.rank()) &&
-                     lhs.extents(lhs.batch) == rhs.extents(rhs.batch) &&
-                     lhs.extents(lhs.summed) == rhs.extents(rhs.summed) &&
+                     extents(lhs, lhs.batch) == extents(rhs, rhs.batch) &&
+                     extents(lhs, lhs.summed) == extents(rhs, rhs.summed) &&
                      ArrayRef(productShape(lhs, rhs)) == op.resultType().getShape(),
                  "its dimension numbers do not fit its shapes")) {
     return {};
   }
-  Type left = op.operandType(0).getElementType();
-  Type right = op.operandType(1).getElementType();
-  Type result = op.resultType().getElementType();
-  Type common = commonType(left, right, result);
-  lhs.value = convert(lhs.value, left, common);
-  rhs.value = convert(rhs.value, right, common);
-  Type sums = isa<FloatType>(result) ? result : train::widened(common);
-  Expr product = (isBetterSwapped(op, lhs) ? contractSwapped : contract)(lhs, rhs, signless(sums));
-  return {convert(product, sums, result)};
+  return {contract(op, lhs, rhs)};
 }
 
 Exprs convertDotGeneral(SourceOp& op) {
@@ -102,6 +96,18 @@ Exprs convertDot(SourceOp& op) {
 }
 
 }  // namespace
+
+Expr contract(SourceOp& op, Factor lhs, Factor rhs) {
+  Type left = op.operandType(0).getElementType();
+  Type right = op.operandType(1).getElementType();
+  Type result = op.resultType().getElementType();
+  Type common = commonType(left, right, result);
+  lhs.value = convert(lhs.value, left, common);
+  rhs.value = convert(rhs.value, right, common);
+  Type sums = isa<FloatType>(result) ? result : train::widened(common);
+  auto multiply = isBetterSwapped(op, lhs) ? swappedProductOf : productOf;
+  return convert(multiply(lhs, rhs, signless(sums)), sums, result);
+}
 
 void addProductRules(Rules& rules) {
   rules.insert({

@@ -1,11 +1,11 @@
 // Reductions of whole axes and of windows.
 
-#include "compiler/importers/stablehlo/arrays.h"
 #include "compiler/importers/stablehlo/body.h"
+#include "compiler/importers/stablehlo/numbers.h"
 #include "compiler/importers/stablehlo/rules.h"
+#include "compiler/importers/stablehlo/sliding_window.h"
 #include "dialects/train/reduction_ops.h"
 #include "llvm/ADT/Sequence.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace stepc::stablehlo {
 
@@ -14,8 +14,49 @@ using namespace mlir;
 namespace {
 
 /// So many elements are combined one after the other.
-constexpr int64_t kLongestFold = 8;
-constexpr int64_t kLargestWindow = 256;
+constexpr int64_t kLongestFold = 9;
+
+using Combine = function_ref<Exprs(ArrayRef<Expr> sofar, ArrayRef<Expr> next)>;
+
+/// Reduces each row of matrices to one column. Only neighbours are combined, so the order of the
+/// operands may matter: an argmax finds the first NaN.
+Exprs reduceRows(Combine combine, Exprs rows, ArrayRef<Expr> initial) {
+  auto columns = [&](int64_t start, int64_t count, int64_t step) {
+    return mapEach(rows, [&](Expr each) { return slice(each, 1, start, count, step); });
+  };
+  // The odd elements at the rows' ends, from the last one on.
+  SmallVector<Exprs> leftovers;
+  int64_t length = rows[0].shape()[1];
+  for (; length > kLongestFold; length /= 2) {
+    if (length % 2 != 0) leftovers.push_back(columns(length - 1, 1, 1));
+    rows = combine(columns(0, length / 2, 2), columns(1, length / 2, 2));
+  }
+  Exprs totals =
+      mapEach(initial, [&](Expr each) { return broadcast(each, {rows[0].shape()[0], 1}); });
+  for (int64_t column : llvm::seq(length)) totals = combine(totals, columns(column, 1, 1));
+  for (const Exprs& leftover : llvm::reverse(leftovers)) totals = combine(totals, leftover);
+  return totals;
+}
+
+/// Drops all the axes but those that are kept.
+Exprs reduceInOrder(Combine combine, ArrayRef<Expr> inputs, ArrayRef<Expr> initial,
+                    ArrayRef<int64_t> kept) {
+  Shape axes = otherAxes(inputs[0].rank(), kept);
+  Shape shape = pick(inputs[0].shape(), kept);
+  Shape matrix = {elementCount(shape), elementCount(pick(inputs[0].shape(), axes))};
+  Exprs rows =
+      mapEach(inputs, [&](Expr x) { return reshape(permute(x, chain({kept, axes})), matrix); });
+  return mapEach(reduceRows(combine, rows, initial), [&](Expr x) { return reshape(x, shape); });
+}
+
+Exprs reduceWith(const Body& body, ArrayRef<Expr> inputs, ArrayRef<Expr> initial,
+                 ArrayRef<int64_t> kept) {
+  const std::optional<Reducer>& reducer = body.reducer();
+  if (!reducer) return reduceInOrder(body, inputs, initial, kept);
+  Expr total = reducer->reduce(inputs[0], otherAxes(inputs[0].rank(), kept));
+  total = reshape(total, pick(inputs[0].shape(), kept));
+  return {reducer->isIdentity(initial[0]) ? total : reducer->combine(initial[0], total)};
+}
 
 /// The operands are the inputs, and then an initial value for each.
 std::optional<Body> reductionBody(SourceOp& op) {
@@ -27,93 +68,14 @@ std::optional<Body> reductionBody(SourceOp& op) {
   return Body::of(op, count);
 }
 
-Exprs sliceEach(ArrayRef<Expr> tensors, int64_t axis, int64_t start, int64_t extent,
-                int64_t step = 1) {
-  return mapEach(tensors, [&](Expr each) { return slice(each, axis, start, extent, step); });
-}
-
-/// Reduces each row of matrices to one column. Only neighbours are combined, so the body need not
-/// be commutative: an argmax finds the first NaN.
-Exprs reduceRows(const Body& body, Exprs rows, Exprs initial) {
-  // The odd elements at the rows' ends, from the last one on.
-  SmallVector<Exprs> leftovers;
-  int64_t length = rows[0].shape()[1];
-  for (; length > kLongestFold; length /= 2) {
-    if (length % 2 != 0) leftovers.push_back(sliceEach(rows, 1, length - 1, 1));
-    rows = body(sliceEach(rows, 1, 0, length / 2, 2), sliceEach(rows, 1, 1, length / 2, 2));
-  }
-  Exprs totals =
-      mapEach(initial, [&](Expr each) { return broadcast(each, {rows[0].shape()[0], 1}); });
-  for (int64_t column : llvm::seq(length)) totals = body(totals, sliceEach(rows, 1, column, 1));
-  for (const Exprs& leftover : llvm::reverse(leftovers)) totals = body(totals, leftover);
-  return totals;
-}
-
 Exprs convertReduce(SourceOp& op) {
   std::optional<Body> body = reductionBody(op);
   if (!body) return {};
   Exprs inputs = body->operands(0);
-  Exprs initial = body->operands(inputs.size());
-  Shape axes = op.axes("dimensions", inputs[0].rank());
+  Shape kept = otherAxes(inputs[0].rank(), op.axes("dimensions", inputs[0].rank()));
   if (op.hasFailed()) return {};
-  llvm::sort(axes);
-  Shape kept = otherAxes(inputs[0].rank(), axes);
-  Shape shape = pick(inputs[0].shape(), kept);
-  if (const std::optional<Reducer>& reducer = body->reducer()) {
-    Expr total = reshape(reducer->reduce(inputs[0], axes), shape);
-    return {reducer->isIdentity(initial[0]) ? total : reducer->combine(initial[0], total)};
-  }
-  Shape matrix = {elementCount(shape), elementCount(pick(inputs[0].shape(), axes))};
-  Exprs rows = mapEach(
-      inputs, [&](Expr each) { return reshape(permute(each, chain({kept, axes})), matrix); });
-  return mapEach(reduceRows(*body, rows, initial), [&](Expr each) { return reshape(each, shape); });
+  return reduceWith(*body, inputs, body->operands(inputs.size()), kept);
 }
-
-struct Window {
-  Window(SourceOp& op, int64_t rank)
-      : sizes(op.integers("window_dimensions", rank)),
-        strides(op.integers("window_strides", rank, 1)),
-        dilations(op.integers("window_dilations", rank, 1)) {
-    Shape edges = op.integers("padding", 2 * rank, 0);
-    for (auto [axis, dilation] : llvm::enumerate(op.integers("base_dilations", rank, 1))) {
-      padding.low.push_back(edges[2 * axis]);
-      padding.high.push_back(edges[2 * axis + 1]);
-      padding.interior.push_back(dilation - 1);
-    }
-  }
-
-  /// How many windows fit along each axis, unless the numbers are unsound or none does.
-  std::optional<Shape> countsIn(ArrayRef<int64_t> input) const {
-    std::optional<Shape> counts = padding.shapeFor(input);
-    if (!counts) return std::nullopt;
-    for (auto [count, size, stride, dilation] : llvm::zip(*counts, sizes, strides, dilations)) {
-      if (std::min({count, size, stride, dilation}) < 1 || size - 1 > (count - 1) / dilation)
-        return std::nullopt;
-      count = (count - 1 - (size - 1) * dilation) / stride + 1;
-    }
-    return counts;
-  }
-
-  /// The axis, if each window holds all the elements up to one, or from one on, along it.
-  std::optional<int64_t> scannedAxis(ArrayRef<int64_t> input) const {
-    std::optional<int64_t> scanned;
-    for (auto [axis, size, low, high] : llvm::enumerate(sizes, padding.low, padding.high)) {
-      if (strides[axis] != 1 || dilations[axis] != 1 || padding.interior[axis] != 0 ||
-          std::min(low, high) != 0 || low + high != size - 1) {
-        return std::nullopt;
-      }
-      if (size == 1) continue;
-      if (scanned || size != input[axis]) return std::nullopt;
-      scanned = axis;
-    }
-    return scanned;
-  }
-
-  Shape sizes;
-  Shape strides;
-  Shape dilations;
-  Padding padding;
-};
 
 Expr scan(const Reducer& reducer, Expr input, int64_t axis) {
   if (reducer.reduction == train::Reduction::Sum) return train::apply<train::CumsumOp>(input, axis);
@@ -126,21 +88,9 @@ Expr scan(const Reducer& reducer, Expr input, int64_t axis) {
   return input;
 }
 
-/// Takes one strided slice for each element of the window.
-Exprs foldWindows(const Body& body, const Window& window, ArrayRef<int64_t> counts, Exprs inputs,
-                  Exprs totals) {
-  for (auto [input, filler] : llvm::zip_equal(inputs, totals))
-    input = window.padding.apply(input, filler);
-  SmallVector<int64_t> weights = computeSuffixProduct(window.sizes);
-  for (int64_t element : llvm::seq(elementCount(window.sizes))) {
-    Exprs next = inputs;
-    for (auto [axis, offset] : llvm::enumerate(delinearize(element, weights))) {
-      next = sliceEach(next, axis, offset * window.dilations[axis], counts[axis],
-                       window.strides[axis]);
-    }
-    totals = body(totals, next);
-  }
-  return totals;
+SlidingWindow poolingWindow(SourceOp& op) {
+  return {op, op.integers("window_dimensions", op.operand(0).rank(), 1), "base_dilations",
+          "window_dilations"};
 }
 
 Exprs convertReduceWindow(SourceOp& op) {
@@ -148,20 +98,61 @@ Exprs convertReduceWindow(SourceOp& op) {
   if (!body) return {};
   Exprs inputs = body->operands(0);
   Exprs initial = body->operands(inputs.size());
-  Window window(op, inputs[0].rank());
-  std::optional<Shape> counts = window.countsIn(inputs[0].shape());
-  if (!op.expect(counts.has_value(), "its window does not fit its inputs")) return {};
+  ArrayRef<int64_t> shape = inputs[0].shape();
+  SlidingWindow window = poolingWindow(op);
+  if (op.hasFailed()) return {};
   const std::optional<Reducer>& reducer = body->reducer();
-  std::optional<int64_t> axis = window.scannedAxis(inputs[0].shape());
+  std::optional<int64_t> axis = window.scannedAxis(shape);
   if (axis && reducer && reducer->isIdentity(initial[0])) {
     if (window.padding.high[*axis] == 0) return {scan(*reducer, inputs[0], *axis)};
     return {reverse(scan(*reducer, reverse(inputs[0], *axis), *axis), *axis)};
   }
-  if (elementCount(window.sizes) > kLargestWindow) {
-    return op.refuse("is supported with windows of up to " + Twine(kLargestWindow) +
-                     " elements, and as a cumulative sum, product, maximum or minimum");
+  if (!op.expect(window.countsIn(shape).has_value(), "its window does not fit its inputs"))
+    return {};
+  for (auto [input, filler] : llvm::zip_equal(inputs, initial))
+    input = window.unfold(input, filler);
+  return reduceWith(*body, inputs, initial, otherAxes(std::ssize(shape), {}));
+}
+
+/// The position in the operand of the element that each window selects, or -1 for one of padding.
+Expr selectedPositions(SourceOp& op, const SlidingWindow& window) {
+  Expr input = op.operand(0);
+  Exprs nothing = {scalarLike(input, 0), train::integer(op.builder(), -1)};
+  Exprs windows = {window.unfold(input, nothing[0]),
+                   window.unfold(train::iota(op.builder(), input.shape()), nothing[1])};
+  auto choose = [&](ArrayRef<Expr> held, ArrayRef<Expr> next) -> Exprs {
+    Expr prefersHeld = applyPredicate(op, {held[0], next[0]});
+    if (!prefersHeld) return Exprs(next);
+    Expr stays = compare(Comparison::Lt, next[1], 0.0) |
+                 (compare(Comparison::Ge, held[1], 0.0) & prefersHeld);
+    return {select(stays, held[0], next[0]), select(stays, held[1], next[1])};
+  };
+  return reduceInOrder(choose, windows, nothing, otherAxes(input.rank(), {}))[1];
+}
+
+/// The gradient of a pooling that takes extremes.
+Exprs convertSelectAndScatter(SourceOp& op) {
+  auto [input, source, initial] = std::tuple(op.operand(0), op.operand(1), op.operand(2));
+  SlidingWindow window = poolingWindow(op);
+  op.expect(op->getNumRegions() == 2 && initial.rank() == 0 &&
+                source.elementType() == initial.elementType(),
+            "it needs two regions, and a scalar of its source's type to start from");
+  if (!op.expect(window.countsIn(input.shape()) == Shape(source.shape()) &&
+                     input.shape() == op.resultType().getShape(),
+                 "its window does not fit its shapes")) {
+    return {};
   }
-  return foldWindows(*body, window, *counts, inputs, initial);
+  std::optional<Reducer> reducer = Reducer::match(op->getRegion(1));
+  if (!reducer || reducer->reduction != train::Reduction::Sum ||
+      signless(reducer->element) != source.elementType()) {
+    return op.refuse("is supported only where it adds, in its source's type");
+  }
+  Expr positions = reshape(selectedPositions(op, window), elementCount(source));
+  Expr updates =
+      select(compare(Comparison::Lt, positions, 0.0), -0.0, reshape(source, positions.shape()));
+  Expr sums = scatter(train::ScatterMode::Add, broadcast(initial, elementCount(input)),
+                      clampIndices(positions, elementCount(input)), updates, 0);
+  return {reshape(sums, input.shape())};
 }
 
 }  // namespace
@@ -170,6 +161,7 @@ void addReductionRules(Rules& rules) {
   rules.insert({
       {"stablehlo.reduce", {Rule::kVariadic, convertReduce}},
       {"stablehlo.reduce_window", {Rule::kVariadic, convertReduceWindow}},
+      {"stablehlo.select_and_scatter", {3, convertSelectAndScatter}},
   });
 }
 

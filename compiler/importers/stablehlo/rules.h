@@ -28,6 +28,7 @@ using Rules = llvm::StringMap<Rule>;
 
 void addBitRules(Rules& rules);
 void addControlFlowRules(Rules& rules);
+void addConvolutionRules(Rules& rules);
 void addElementwiseRules(Rules& rules);
 void addFunctionRules(Rules& rules);
 void addIndexingRules(Rules& rules);

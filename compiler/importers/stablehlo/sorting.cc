@@ -2,8 +2,8 @@
 
 #include "compiler/importers/stablehlo/arrays.h"
 #include "compiler/importers/stablehlo/body.h"
-#include "compiler/importers/stablehlo/converter.h"
 #include "compiler/importers/stablehlo/numbers.h"
+#include "compiler/importers/stablehlo/rules.h"
 #include "dialects/train/reduction_ops.h"
 #include "dialects/train/reference.h"
 
@@ -20,10 +20,7 @@ constexpr int64_t kMostComparisons = int64_t{1} << 32;
 Expr comparePairs(SourceOp& op, ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs) {
   Exprs arguments;
   for (Expr input : op.operands()) arguments.append({reshape(input, lhs), reshape(input, rhs)});
-  FailureOr<Exprs> results = op.converter().runPointwise(op->getRegion(0), arguments);
-  if (failed(results)) op.fail();
-  bool isBoolean = succeeded(results) && results->size() == 1 && widthOf(results->front()) == 1;
-  return op.expect(isBoolean, "its comparator must give one boolean") ? results->front() : Expr();
+  return applyPredicate(op, arguments);
 }
 
 /// Each element's place is the number of those that go before it, so the sort is stable.
@@ -44,7 +41,7 @@ Exprs convertSort(SourceOp& op) {
   Shape own = {outer, extent, 1, inner};
   Shape other = {outer, 1, extent, inner};
   Expr otherFirst = comparePairs(op, other, own);
-  Expr ownFirst = otherFirst ? comparePairs(op, own, other) : Expr();
+  Expr ownFirst = comparePairs(op, own, other);
   if (!ownFirst) return {};
   ImplicitLocOpBuilder& builder = op.builder();
   Expr positions = train::iota(builder, {extent, 1});
