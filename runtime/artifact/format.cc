@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <vector>
@@ -55,6 +56,44 @@ absl::StatusOr<std::string_view> payloadOf(std::string_view bytes) {
   return payload;
 }
 
+/// FlatBuffers' verifier aligns a vector's length, but not elements that are wider than that. These
+/// find every such vector of the schema.
+struct Alignment {
+  template <typename... Parts>
+  static bool holds(const Parts*... parts) {
+    return ((parts == nullptr || of(*parts)) && ...);
+  }
+
+  template <typename Element>
+  static bool of(const flatbuffers::Vector<Element>& vector) {
+    return vector.size() == 0 || reinterpret_cast<uintptr_t>(vector.Data()) % alignof(int64_t) == 0;
+  }
+  template <typename Table>
+  static bool of(const flatbuffers::Vector<flatbuffers::Offset<Table>>& tables) {
+    return std::all_of(tables.begin(), tables.end(), [](const Table* table) { return of(*table); });
+  }
+
+  static bool of(const Artifact& a) {
+    return holds(a.states(), a.inputs(), a.results(), a.programs(), a.stage_arena_bytes());
+  }
+  static bool of(const State& state) { return holds(state.tensor()); }
+  static bool of(const Tensor& tensor) { return holds(tensor.shape()); }
+  static bool of(const Program& program) { return holds(program.commands()); }
+  static bool of(const Command& c) {
+    return holds(c.action_as_Launch(), c.action_as_Matmul(), c.action_as_Attention(),
+                 c.action_as_ReduceScatter(), c.action_as_AllGather());
+  }
+  static bool of(const Launch& launch) { return holds(launch.operands()); }
+  static bool of(const Matrix& matrix) { return holds(matrix.strides()); }
+  static bool of(const Matmul& m) { return holds(m.batch(), m.lhs(), m.rhs(), m.out()); }
+  static bool of(const Attention& a) {
+    return holds(a.batch(), a.query(), a.key(), a.value(), a.output(), a.mask(),
+                 a.output_gradient(), a.query_gradient(), a.key_gradient(), a.value_gradient());
+  }
+  static bool of(const ReduceScatter& scatter) { return holds(scatter.parts()); }
+  static bool of(const AllGather& gather) { return holds(gather.parts()); }
+};
+
 }  // namespace
 
 std::string serialize(const ArtifactT& artifact) {
@@ -77,7 +116,9 @@ absl::StatusOr<std::unique_ptr<ArtifactT>> parse(std::string_view bytes) {
   // As many as fit. More would have to be shared, and unpacking copies each for every user.
   options.max_tables = payload.size() / sizeof(flatbuffers::soffset_t);
   flatbuffers::Verifier verifier(aligned.data(), aligned.size(), options);
-  if (!VerifyArtifactBuffer(verifier)) return damaged("malformed");
+  if (!VerifyArtifactBuffer(verifier) || !Alignment::holds(GetArtifact(aligned.data()))) {
+    return damaged("malformed");
+  }
   std::unique_ptr<ArtifactT> artifact = UnPackArtifact(aligned.data());
   STEPC_RETURN_IF_ERROR(withContext(validate(*artifact), "the artifact is invalid"));
   return artifact;

@@ -142,8 +142,19 @@ absl::Status checkStages(const ArtifactT& artifact) {
   for (const auto& program : artifact.programs) {
     STEPC_RETURN_IF_ERROR(checkIndex(program->stage, stages, "stage"));
   }
+  return absl::OkStatus();
+}
+
+/// Commands are checked as the schedule reaches them, so it must reach them all.
+absl::Status checkSchedule(const ArtifactT& artifact) {
+  std::vector<bool> isRun(artifact.programs.size());
   for (const Task& task : artifact.schedule) {
-    STEPC_RETURN_IF_ERROR(checkIndex(task.program(), artifact.programs.size(), "program"));
+    STEPC_RETURN_IF_ERROR(checkIndex(task.program(), isRun.size(), "program"));
+    isRun[task.program()] = true;
+  }
+  for (size_t i = 0; i < isRun.size(); ++i) {
+    if (isRun[i] || artifact.programs[i]->commands.empty()) continue;
+    return invalidArgument("program ", i, " is never run");
   }
   return absl::OkStatus();
 }
@@ -379,6 +390,7 @@ class CommandChecker {
 absl::Status validate(const ArtifactT& artifact) {
   STEPC_RETURN_IF_ERROR(checkTables(artifact));
   STEPC_RETURN_IF_ERROR(checkStages(artifact));
+  STEPC_RETURN_IF_ERROR(checkSchedule(artifact));
   for (int stage = 0; stage < stageCount(artifact); ++stage) {
     STEPC_RETURN_IF_ERROR(CommandChecker(Stage(artifact, stage)).check());
   }

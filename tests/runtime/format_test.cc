@@ -123,6 +123,14 @@ TEST(Validation, TablesAreSound) {
       failsWith("initializer of 'w'"));
 }
 
+TEST(Validation, NoCommandEscapesTheSchedule) {
+  EXPECT_THAT(verdict([](auto& step) {
+                step.wait(0);
+                step->schedule.clear();
+              }),
+              failsWith("program 0 is never run"));
+}
+
 TEST(Validation, LimitsAreTheCompilers) {
   using Shape = std::vector<int64_t>;
   EXPECT_OK(verdict([](auto& step) { step.input("y", Shape(16, 1)); }));
