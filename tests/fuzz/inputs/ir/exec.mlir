@@ -1,0 +1,1 @@
+../../../dialects/exec/round_trip.mlir

@@ -1,0 +1,1 @@
+../../../formats/1/step.mlir

@@ -1,0 +1,1 @@
+../../../dialects/train/invalid/fp8.mlir

@@ -1,0 +1,1 @@
+../../../dialects/train/invalid/kernel.mlir

@@ -1,0 +1,1 @@
+../../../dialects/exec/transfers.mlir

@@ -1,0 +1,1 @@
+../../../importers/stablehlo/signature.mlir
