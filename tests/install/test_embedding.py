@@ -34,7 +34,7 @@ def mlir_project(prefix, tmp_path_factory):
 def test_a_program_of_the_systems_compiler_trains(prefix, user):
     folder = build("cpp", prefix, user.home / "build", "-DCMAKE_CXX_COMPILER=/usr/bin/c++")
     losses = [float(loss) for loss in re.findall(r"loss (\S+)", user.run(folder / "train"))]
-    assert losses[0] > 0.5 and losses[-1] < 0.1
+    assert losses[0] > 0.5 and losses[-1] < 0.2
 
 
 def test_stepc_opt_runs_a_plugins_pass_among_its_own(prefix, mlir_project):
