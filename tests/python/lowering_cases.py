@@ -60,7 +60,8 @@ CASES = {
         "exponentials": lambda x: (x.exp(), x.expm1(), x.tanh(), x.erf(), x.sin(), x.cos()),
         "logarithms": lambda positive: (
             positive.log(), positive.log1p(), positive.log2(), positive.log10()),
-        "angles": lambda x, y, unit: (
+        "angles": lambda x, y, unit, kinks: (
+            kinks.atan2(kinks * 2),
             unit.tan(), x.atan(), x.atan2(y), (unit - 0.5).asin(), (unit - 0.5).acos()),
         "hyperbolic": lambda x, unit: (x.sinh(), x.cosh(), unit.atanh(), x.exp2()),
         "odds": lambda unit, kinks: (unit.logit(), unit.logit(0.3), kinks.logaddexp(-kinks)),
@@ -191,6 +192,8 @@ CASES = {
             *cube.max(1), *cube.min(-1, keepdim=True), cube.argmax(), ints.argmax(1),
             ints.argmin(0),
             *mask.max(1), torch.tensor(SPECIAL).argmin()),
+        "without NaN": lambda x, mask: (
+            (holes := x + torch.where(mask, 0, math.nan)).nansum(1), holes.nanmean()),
         "quantifiers": lambda mask, ints: (mask.any(), mask.any(1), mask.all(0), ints.all((0, 1))),
         "spreads": lambda cube: (
             cube.var(), cube.var(1, unbiased=False), cube.std((0, 2), keepdim=True),
@@ -214,7 +217,8 @@ CASES = {
             x.scatter_add(1, places // 2, y[:, :2])),
         "by rows": lambda x, y, rows: (
             x.index_select(0, rows), x.index_select(1, rows), x.index_add(0, rows, y, alpha=2),
-            x.index_copy(0, rows[:2], y[1:])),
+            x.index_copy(0, rows[:2], y[1:]), x.index_fill(1, rows, y[0, 0]),
+            x.index_fill(0, -rows, 2.0)),
         "one index": lambda cube, rows, places: (
             cube[:, rows], cube[..., places - 4], cube[[1, -2]]),
         "several indices": lambda cube, rows, places: (
@@ -249,6 +253,23 @@ CASES = {
         "other norms": lambda cube, row, bias: (
             F.rms_norm(cube, [4], row, 1e-3), F.rms_norm(cube, [3, 4]),
             F.group_norm(cube.mT, 2, row, bias)),
+    },
+    "decomposed": {
+        "algebra": lambda x, y, row, square, column: (
+            column[:, 0].addmv(x, row), square.addr(row, row), row.vdot(row), x.dist(y),
+            torch.linalg.cross(x, y, dim=0), square.trace(), square.diag(), row.diag_embed(),
+            torch.block_diag(x, square), x.rot90()),
+        "pointwise": lambda x: (x.deg2rad(), x.rad2deg(), x.frac(), x.sgn(), x.isposinf()),
+        "searches": lambda x, row, ints, small, places: (
+            x.take(places), x.select_scatter(row, 0, 1), ints.count_nonzero(1),
+            torch.isin(ints, small), torch.bucketize(ints, small.sort()[0]), *x.detach().aminmax()),
+        "images": lambda q: (
+            F.pixel_unshuffle(F.pixel_shuffle(q, 2).flip(2), 2), F.channel_shuffle(q, 2),
+            F.unfold(q, 2, padding=1)),
+        "resizing": lambda cube, q: (
+            F.interpolate(cube, 7), F.interpolate(cube, 3, mode="linear", align_corners=True),
+            *(F.interpolate(q[:, :1], scale_factor=1.5, mode=mode)
+              for mode in ("nearest", "nearest-exact", "bilinear"))),
     },
     "attention": {
         "plain": lambda q, k, v: F.scaled_dot_product_attention(q, k, v),

@@ -30,7 +30,7 @@ _ORDERED = {
 # (tensor, dim, index, ...)
 _INDEXING_AN_AXIS = {
     *("gather", "scatter.src", "scatter.value", "scatter_add"),
-    *("index_select", "index_add", "index_copy"),
+    *("index_select", "index_add", "index_copy", "index_fill"),
 }
 # (tensor, indices, ...)
 _INDEXING_AXES = {"index.Tensor", "index_put"}

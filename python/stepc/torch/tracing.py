@@ -29,6 +29,7 @@ from stepc.source import Location, is_framework, is_users, origin, user_location
 from stepc.torch.dtypes import objection_to
 from stepc.torch.f32_requests import wants_f32
 from stepc.torch.lowerings import lowering_name
+from stepc.torch.lowerings.decompositions import decompositions
 from stepc.torch.on_cpu import on_cpu
 from stepc.torch.substitutes import SUBSTITUTES
 
@@ -177,7 +178,9 @@ _DROPOUTS = (torch.ops.aten.dropout.default, torch.ops.aten.feature_dropout.defa
 
 @functools.cache
 def _is_expanded(op: OpOverload) -> bool:
-    return op in _DROPOUTS or (lowering_name(op) is None and op._can_decompose())
+    return op in _DROPOUTS or (
+        lowering_name(op) is None and (op in decompositions() or op._can_decompose())
+    )
 
 
 class _Recorder:
@@ -208,7 +211,7 @@ class _Recorder:
             return NotImplemented if train and probability else x
         outer, self._called = self._called, self._called or op
         try:
-            return op.decompose(*args, **kwargs)
+            return decompositions().get(op, op.decompose)(*args, **kwargs)
         finally:
             self._called = outer
 

@@ -63,6 +63,11 @@ def _laid_along(indices: Value, rank: int, axis: int) -> Value:
     return ops.reshape(indices, with_extent((1,) * rank, axis, indices.size))
 
 
+def _wrapped(indices: Value, extent: int) -> Value:
+    """A negative index counts from the end. One that is out of range stays as the user gave it."""
+    return ops.select((indices < 0) & (indices >= -extent), indices + extent, indices)
+
+
 @lowers("index_select")
 def index_select(op: Op, x: Value, dim: int, indices: Value) -> Value:
     axis, x = axis_of(x, dim), as_vector(x)
@@ -83,6 +88,19 @@ def index_copy(op: Op, x: Value, dim: int, indices: Value, source: Value) -> Val
     updates = ops.reshape(source, with_extent(x.shape, axis, indices.size))
     result = ops.scatter("set", x, _laid_along(indices, x.rank, axis), updates, axis)
     return ops.reshape(result, op.shape)
+
+
+@lowers("index_fill")
+def index_fill(op: Op, x: Value, dim: int, indices: Value, value: Operand) -> Value:
+    axis, x, indices = axis_of(x, dim), as_vector(x), as_vector(indices)
+    extent = x.shape[axis]
+    no, yes = (
+        ops.broadcast(indices.like(n), [size]) for n, size in ((0, extent), (1, indices.size))
+    )
+    chosen = ops.scatter("set", no, _wrapped(indices, extent), yes, 0).compare("ne", 0)
+    return ops.reshape(
+        ops.select(_laid_along(chosen, x.rank, axis), op.convert(value), x), op.shape
+    )
 
 
 def take(table: Value, indices: Value) -> Value:
@@ -125,7 +143,7 @@ def _select(x: Value, indices: Sequence[Value | None]) -> _Selection:
     positions = None
     for axis, index in given.items():
         index, extent = ops.cast(index, Element.I64), x.shape[axis]
-        index = ops.select((index < 0) & (index >= -extent), index + extent, index)
+        index = _wrapped(index, extent)
         index = _checked(index, extent) if len(given) > 1 else index
         positions = index if positions is None else positions * extent + index
     assert positions is not None

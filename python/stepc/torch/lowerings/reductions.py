@@ -42,6 +42,11 @@ lowers("any")(_quantifier("max", False))
 lowers("all")(_quantifier("min", True))
 
 
+@lowers("nansum")
+def nansum(op: Op, x: Value, dims: Dims, keep: bool) -> Value:
+    return ops.reduce("sum", op.promote(ops.select(x.compare("ne", x), 0, x)), _axes(x, dims), keep)
+
+
 def _root(x: Value, degree: Number) -> Value:
     """As in PyTorch's norms, the gradient at 0 is 0."""
     is_zero = x.compare("eq", 0)

@@ -15,12 +15,16 @@ def tan(op: Op, x: Value) -> Value:
 
 @lowers("atan2")
 def atan2(op: Op, y: Operand, x: Operand) -> Value:
-    return op.promote(y).apply("atan2", op.promote(x))
+    """As in PyTorch, the gradient at the origin is 0."""
+    y, x = op.promote(y), op.promote(x)
+    is_origin = y.compare("eq", 0) & x.compare("eq", 0)
+    y, x = (ops.select(is_origin, ops.stop_gradient(each), each) for each in (y, x))
+    return y.apply("atan2", x)
 
 
 @lowers("atan")
 def atan(op: Op, x: Value) -> Value:
-    return atan2(op, x, 1)
+    return op.promote(x).apply("atan2", 1)
 
 
 def _other_leg(op: Op, x: Value) -> Value:

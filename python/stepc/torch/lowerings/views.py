@@ -59,7 +59,7 @@ def unbind(op: Op, x: Value, dim: int) -> list[Value]:
     return [ops.reshape(part, op.shape) for part in parts]
 
 
-@lowers("diagonal")
+@lowers("diagonal", "diagonal_copy")
 def diagonal(op: Op, x: Value, offset: int, first: int, second: int) -> Value:
     pair = [axis_of(x, first), axis_of(x, second)]
     rows, columns = (x.shape[axis] for axis in pair)
