@@ -28,9 +28,11 @@ def _gaussian_nll_loss(
     variance = torch.where(variance < eps, variance - variance.detach() + eps, variance)
     losses = 0.5 * (variance.log() + (mean - target).square() / variance)
     losses = losses + 0.5 * math.log(math.tau) if full else losses
-    return (
-        losses if reduction == "none" else {"mean": torch.mean, "sum": torch.sum}[reduction](losses)
-    )
+    if reduction not in ("none", "mean", "sum"):
+        raise ValueError(f"{reduction!r} is not a reduction")
+    if reduction == "none":
+        return losses
+    return losses.mean() if reduction == "mean" else losses.sum()
 
 
 SUBSTITUTES: dict[object, Callable[..., Any]] = {F.gaussian_nll_loss: _gaussian_nll_loss}

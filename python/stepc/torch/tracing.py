@@ -319,7 +319,7 @@ def trace(
         torch.compiler.set_stance("force_eager"),
         torch._dynamo.config.patch(error_on_nested_fx_trace=False),
         # Or an LSTM would be one op of oneDNN's, instead of products and activations.
-        torch.backends.mkldnn.flags(False, None, None, None),  # type: ignore[no-untyped-call]
+        torch.backends.mkldnn.flags(False, None, None, None),
         twins.mode,
     ):
         return Trace(tracer(), outputs, recorder.function_calls)

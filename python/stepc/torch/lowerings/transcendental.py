@@ -3,7 +3,6 @@
 import math
 
 from stepc.ir import Operand, Value, ops
-from stepc.torch.lowerings.arithmetic import clamp
 from stepc.torch.lowerings.registry import Op, lowers
 
 
@@ -66,7 +65,9 @@ def exp2(op: Op, x: Value) -> Value:
 
 @lowers("logit")
 def logit(op: Op, x: Value, eps: float | None) -> Value:
-    x = op.promote(x) if eps is None else clamp(op, x, eps, 1 - eps)
+    x = op.promote(x)
+    if eps is not None:
+        x = ops.select(x < eps, eps, ops.select(x > 1 - eps, 1 - eps, x))
     return (x / (1 - x)).apply("log")
 
 
