@@ -2,7 +2,10 @@ cc_library(
     name = "safetensors",
     srcs = ["safetensors.cc"],
     hdrs = ["safetensors.h"],
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//tests:__subpackages__",
+        "//tools/cli:__pkg__",
+    ],
     deps = [
         "//runtime/artifact",
         "//runtime/json",
@@ -24,7 +27,10 @@ cc_library(
         ["*.h"],
         exclude = ["safetensors.h"],
     ),
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//tests:__subpackages__",
+        "//tools/cli:__pkg__",
+    ],
     deps = [
         ":safetensors",
         "//runtime/artifact",
