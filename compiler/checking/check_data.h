@@ -22,7 +22,7 @@ struct CheckData {
   uint64_t seed = 0;
   /// Each holds all the micro-batches. One that is given several times goes to the ranks by turns.
   std::vector<Tensor> inputs;
-  /// Each is whole.
+  /// Each is whole. Of two with one name, the later wins.
   std::vector<Tensor> states;
 
   /// A program that does not loop over the `microBatches` yet gets the first of them.

@@ -20,6 +20,16 @@
 // SKIPPED: warning: {{.*}}spirals.mlir:{{.*}} overflows to {{-?}}inf in f16{{.*}} is skipped
 // SKIPPED: plan-memory keeps the result
 
+// The files of `stepc-run` serve too. A rate of 1e30 makes a step's weights too large for the next.
+// DEFINE: %{data} = --data %root/examples/spirals.safetensors
+// RUN: stepc check %root/examples/spirals.mlir --ranks 2 %{data} | FileCheck %s
+// RUN: sed 's/2.0e-2/1.0e30/' %root/examples/spirals.mlir | stepc compile - -o %t/wild.stepc
+// RUN: stepc-run %t/wild.stepc %{data} --steps 1 --save %t/state
+// RUN: %{refuses} --state %t/state %root/examples/spirals.mlir %{data} | FileCheck %s --check-prefix STATE
+// STATE: error: {{.*}}spirals.mlir:21:{{.*}} train.linear overflows to inf in f32
+// RUN: %{refuses} %t/half.mlir %{data} | FileCheck %s --check-prefix DATA
+// DATA: error: there is no data for input 'x'
+
 // RUN: %{refuses} missing.mlir | FileCheck %s --check-prefix MISSING
 // MISSING: error: cannot read 'missing.mlir'
 

@@ -10,6 +10,7 @@ mlir_cc_library(
     deps = [
         "//compiler",
         "//compiler:check",
+        "//compiler/checking",
         "//compiler/report",
         "//passes",
         "//passes/cost",
@@ -19,6 +20,8 @@ mlir_cc_library(
         "//runtime/collectives:mpi",
         "//runtime/executor",
         "//runtime/support",
+        "//tools/run:safetensors",
+        "//tools/run:training",
     ],
     alwayslink = True,
 )

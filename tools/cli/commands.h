@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "compiler/session.h"
 
@@ -15,8 +16,15 @@ llvm::LogicalResult fail(const llvm::Twine& message);
 
 llvm::LogicalResult compileFile(const std::string& input, std::string output,
                                 const PipelineOptions& options);
+
+struct CheckRequest {
+  uint64_t seed = 0;
+  /// Files for `stepc-run`. What they lack is made up.
+  std::vector<std::string> states;
+  std::string data;
+};
 llvm::LogicalResult checkFile(const std::string& input, const PipelineOptions& options,
-                              uint64_t seed);
+                              const CheckRequest& request);
 
 struct ReportRequest {
   std::string artifact;

@@ -8,6 +8,7 @@
 #include "runtime/support/files.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/progress_line.h"
+#include "tools/cli/stored_data.h"
 
 namespace stepc::cli {
 
@@ -24,6 +25,20 @@ LogicalResult withSource(const std::string& path, llvm::function_ref<LogicalResu
 llvm::FailureOr<CompiledStep> compileWithProgress(Source source, const PipelineOptions& options) {
   ProgressLine line("compiling");
   return compile(source, options, line.diagnostics(), line.progress());
+}
+
+LogicalResult loadFiles(Source source, const PipelineOptions& options, const CheckRequest& request,
+                        StoredData& stored) {
+  if (request.states.empty() && request.data.empty()) return llvm::success();
+  // The check will give the warnings.
+  llvm::FailureOr<CompiledStep> step =
+      compile(source, options, [](Severity severity, const std::string& message) {
+        if (severity == Severity::Error) printDiagnostic(severity, message);
+      });
+  if (failed(step)) return llvm::failure();
+  absl::Status loaded = stored.load(step->artifact, request.states, request.data);
+  for (const std::string& warning : stored.warnings()) printDiagnostic(Severity::Warning, warning);
+  return loaded.ok() ? llvm::success() : fail(loaded.message());
 }
 
 }  // namespace
@@ -48,15 +63,18 @@ LogicalResult compileFile(const std::string& input, std::string output,
   });
 }
 
-LogicalResult checkFile(const std::string& input, const PipelineOptions& options, uint64_t seed) {
+LogicalResult checkFile(const std::string& input, const PipelineOptions& options,
+                        const CheckRequest& request) {
   return withSource(input, [&](Source source) {
+    StoredData stored;
+    if (failed(loadFiles(source, options, request, stored))) return llvm::failure();
     ProgressLine line("checking");
     auto print = [&](llvm::StringRef pass, llvm::StringRef verdict) {
       line.interrupt(
           [&] { (llvm::outs() << llvm::formatv("{0,-24}{1}\n", pass, verdict)).flush(); });
     };
-    CheckData data;
-    data.seed = seed;
+    CheckData data = stored.data();
+    data.seed = request.seed;
     return check(source, options, data, print, line.diagnostics(), line.progress());
   });
 }

@@ -43,6 +43,13 @@ void addPipelineOptions(CLI::App& command, PipelineOptions& options) {
   }
 }
 
+void addCheckOptions(CLI::App& command, CheckRequest& request) {
+  command.add_option("--state", request.states, "A safetensors file of states; may be repeated")
+      ->allow_extra_args(false);
+  command.add_option("--data", request.data, "A safetensors file of batches, whose first is used");
+  command.add_option("--seed", request.seed, "For the state and inputs that are made up");
+}
+
 void addReportOptions(CLI::App& command, ReportRequest& request) {
   command.add_option("artifact", request.artifact, "A .stepc file")->required();
   CLI::Option* json = command.add_flag("--json", request.asJson, "Print all of it as JSON");
@@ -70,12 +77,12 @@ llvm::LogicalResult run(int argc, char** argv) {
                         "The artifact; by default the input's name with .stepc");
   addPipelineOptions(*compiling, options);
 
-  uint64_t seed = 0;
+  CheckRequest checkRequest;
   CLI::App* checking = app.add_subcommand("check",
                                           "Interpret a step after every pass, and name the first "
                                           "that changes its result, or the op that overflows");
   checking->add_option("input", input, "The IR, or - for standard input")->required();
-  checking->add_option("--seed", seed, "For the made-up state and inputs");
+  addCheckOptions(*checking, checkRequest);
   addPipelineOptions(*checking, options);
 
   ReportRequest request;
@@ -101,7 +108,7 @@ llvm::LogicalResult run(int argc, char** argv) {
     return llvm::success(app.exit(error) == 0);
   }
   if (compiling->parsed()) return compileFile(input, output, options);
-  if (checking->parsed()) return checkFile(input, options, seed);
+  if (checking->parsed()) return checkFile(input, options, checkRequest);
   if (calibrating->parsed()) return calibrate(profile);
   if (caching->parsed()) return action == "clear" ? clearCache() : listCache();
   return report(request);

@@ -75,7 +75,8 @@ class Charts {
     for (const { start, end, group } of this.visible(spans)) {
       const width = this.x(end) - this.x(start);
       const drawn = group === "transfer" ? Math.max(width, 2) : width;
-      const box = `M${this.x(start)} ${top}h${drawn > 4 ? drawn - 1 : drawn}v${LANE}H${this.x(start)}z`;
+      const left = this.x(start);
+      const box = `M${left} ${top}h${drawn > 4 ? drawn - 1 : drawn}v${LANE}H${left}z`;
       paths.set(group, (paths.get(group) ?? "") + box);
     }
     return [...paths].map(([group, d]) => svg("path", { class: group, d }));

@@ -10,7 +10,7 @@ function header(report, charts) {
     formatMany(report.ranks, "rank"),
     report.stages.length > 1 && `${report.stages.length} stages under ${name}`,
     microBatches > 1 && `${formatCount(microBatches)} micro-batches`,
-    report.stages.length > 1 && `figures are for stage ${report.stage}, which needs the most memory`,
+    report.stages.length > 1 && `figures are for stage ${report.stage}, which needs most memory`,
   ];
   return html(
     "header",
@@ -33,9 +33,12 @@ function header(report, charts) {
 function chartSections({ report, stages }, charts) {
   const legend = (names) =>
     html("div", { class: "legend" }, Object.entries(names).map((entry) => swatch(...entry)));
-  const link = report.collectives + report.messages > 0 ? ` on the link ${report.prediction.link}` : "";
+  const communicates = report.collectives + report.messages > 0;
+  const link = communicates ? ` on the link “${report.prediction.link}”` : "";
   const cut = stages.some((stage) => stage.is_cut) ? " Only the step's start is drawn." : "";
-  const note = `A prediction${link}, not a measurement.${cut} Drag to zoom; double-click to see all.`;
+  const note = `A prediction${link}, not a measurement.${cut} Drag to zoom, double-click to undo.`;
+  const slots = report.slots > 1 ? " Each micro-batch's slot is held for the whole loop." : "";
+  const held = `What the arena holds as each command runs.${slots}`;
   const work = {
     product: "products and attention",
     kernel: "generated kernels",
@@ -43,10 +46,10 @@ function chartSections({ report, stages }, charts) {
     transfer: "communication",
     wait: "waiting",
   };
-  const kinds = { activations: "activations", gradients: "gradients", weight_copies: "weight copies" };
+  const kinds = Object.fromEntries(ARENA_KINDS.map((kind) => [kind, kind.replace("_", " ")]));
   return [
     section("time", "Timeline", note, charts.timeline, legend(work)),
-    section("arena", "Memory curve", "What the arena holds as each command runs.", charts.curve, legend(kinds)),
+    section("arena", "Memory curve", held, charts.curve, legend(kinds)),
   ];
 }
 
