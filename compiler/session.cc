@@ -111,6 +111,8 @@ LogicalResult Session::fail(const Twine& message) const {
 
 LogicalResult Session::parse(Source source) {
   module_ = importProgram(source.text, source.name, context_);
+  // The source is read before the cache is asked, so these need not be kept for a hit.
+  notices_.clear();
   endPhase("parse");
   return success(static_cast<bool>(module_));
 }
