@@ -30,6 +30,8 @@ OptionValues valuesOf(const PipelineOptions& options) {
   const Fp8Options& fp8 = options.fp8;
   return {
       {"tf32", text(options.tf32)},
+      {"optimizer", options.optimizer},
+      {"optimizer-settings", llvm::join(options.optimizerSettings, ",")},
       {"ranks", text(options.ranks)},
       {"accumulate", text(options.accumulate)},
       {"combine", options.combine == Combine::Average ? "average" : "whole-batch"},
