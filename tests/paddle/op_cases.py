@@ -26,10 +26,11 @@ def assigned(x, y):
 
 def held(x, y):
     frozen = x * y
+    earlier = frozen.sin()
     frozen.stop_gradient = True
     with paddle.no_grad():
         unseen = x + y
-    return frozen * x + unseen * y + x.detach() * y
+    return earlier + frozen * x + unseen * y + x.detach() * y
 
 
 def by_shape_tensor(x):

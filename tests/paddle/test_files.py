@@ -39,7 +39,7 @@ def train(steps, *launcher):
 
 
 def test_a_saved_gpt_matches_paddle_on_two_ranks():
-    layer, batches = GPT("encoder"), text_batches(10)
+    layer, batches = GPT(), text_batches(10)
     save(layer, batches, ["tokens", "labels"], rows=2)
     run("stepc", "compile", "model.json", "-o", "step", "--ranks", 2)
     report = json.loads(run("stepc", "report", "step", "--json"))

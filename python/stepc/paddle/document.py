@@ -28,12 +28,12 @@ def _holds_floats(result: dict[str, Any]) -> bool:
 
 class Document:
     def __init__(self, root: dict[str, Any]) -> None:
-        self._root = root
+        self.root = root
         self.ops: list[Op] = root["program"]["regions"][0]["blocks"][0]["ops"]
 
     def text(self, update: str) -> str:
         """compiler/importers/paddle/update.h says what `update` is."""
-        return json.dumps({**self._root, "stepc_update": update})
+        return json.dumps({**self.root, "stepc_update": update})
 
     def _computations(self) -> Iterator[Op]:
         return (op for op in self.ops if op["#"] != "p")

@@ -50,6 +50,15 @@ def _on_values(method: Callable[..., object]) -> Callable[..., object]:
 
 
 _assign_statically = Value.__setitem__
+_static_flag = Value.stop_gradient
+
+
+def _stop_gradient(value: Value, stops: bool) -> None:
+    """The static flag would also reach back to the ops that have already used the value."""
+    if stops and not (value.stop_gradient or value.use_empty()):
+        value.value_assign(value.detach())
+    else:
+        _static_flag.__set__(value, stops)
 
 
 def _assign(target: Value, index: object, source: object) -> None:
@@ -70,6 +79,7 @@ def _replaced_methods() -> Iterator[None]:
     shared["__setitem__"] = _on_values(_assign)
     own = {
         **dict.fromkeys(_READS, _refuse_read),
+        "stop_gradient": property(_static_flag.__get__, _stop_gradient),
         "__len__": lambda value: value.shape[0],
         "__iter__": lambda value: iter(value.unbind(0)),
     }

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ import paddle
 
 from stepc.errors import Error
 from stepc.source import definition
+
+_PLAIN = (int, float, str, FunctionType, BuiltinFunctionType)
 
 
 def _attributes(layer: paddle.nn.Layer) -> dict[str, Any]:
@@ -23,14 +26,10 @@ def structure_of(root: paddle.nn.Layer) -> list[object]:
     for layer in root.sublayers(include_self=True):
         tensors = [*layer._parameters.values(), *layer._buffers.values()]
         structure += [
-            id(layer),
+            layer,
             [(id(t), t.stop_gradient, t.dtype) for t in tensors if t is not None],
             [*layer._forward_pre_hooks, *layer._forward_post_hooks],
-            [
-                value
-                for value in _attributes(layer).values()
-                if isinstance(value, int | float | str)
-            ],
+            [value for value in _attributes(layer).values() if isinstance(value, _PLAIN)],
         ]
     return structure
 

@@ -16,6 +16,7 @@ from stepc.paddle.optimizers import Recipe
 from stepc.paddle.tensors import Tensor
 from stepc.paddle.tracing import Objective, Trace, trace
 from stepc.paddle.update import LEARNING_RATE, Update
+from stepc.source import definition
 
 _SEED = "seed"
 
@@ -55,10 +56,14 @@ def _fit_to_loss(options: Options, objective: Objective, batch: Batch, part: Tra
     """A number such as `len(x)` is one part's, so the parts' losses can then only be averaged."""
     if options.combine != "whole-batch" or options.ranks * options.accumulate == 1:
         return options
-    whole = trace(objective, batch, batch.shapes(times=options.ranks))
-    if (use := part.document.first_use_of_size(whole.document)) is None:
-        return options
-    place = ":".join(map(str, use.get("stepc_source", ["<unknown>"])))
+    try:
+        whole = trace(objective, batch, batch.shapes(times=options.ranks))
+    except Error:  # The code is written for one rank's shapes.
+        place = str(definition(objective.loss_fn or objective.layer.forward))
+    else:
+        if (use := part.document.first_use_of_size(whole.document)) is None:
+            return options
+        place = ":".join(map(str, use.get("stepc_source", ["<unknown>"])))
     warn(
         f"{place}: the size of the batch may be used as a number here, so the losses of its parts "
         'are averaged equally; use mean(), or pass combine="average"'
