@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "dialects/train/elementwise_ops.h"
-#include "dialects/train/image_ops.h"
 #include "dialects/train/reference.h"
 #include "dialects/train/registration.h"
 #include "dialects/train/syntax.h"

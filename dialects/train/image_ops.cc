@@ -2,6 +2,7 @@
 
 #include "dialects/train/formulas.h"
 #include "dialects/train/reference.h"
+#include "dialects/train/registration.h"
 #include "dialects/train/syntax.h"
 #include "dialects/train/verification.h"
 #include "dialects/train/windows.h"

@@ -9,10 +9,4 @@
 #define GET_OP_CLASSES
 #include "dialects/train/image_ops.h.inc"
 
-namespace stepc::train {
-
-void registerImageOps(TrainDialect& dialect);
-
-}  // namespace stepc::train
-
 #endif  // STEPC_DIALECTS_TRAIN_IMAGE_OPS_H_

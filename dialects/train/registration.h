@@ -12,6 +12,7 @@ void registerAttentionOps(TrainDialect& dialect);
 void registerCollectiveOps(TrainDialect& dialect);
 void registerElementwiseOps(TrainDialect& dialect);
 void registerFp8Ops(TrainDialect& dialect);
+void registerImageOps(TrainDialect& dialect);
 void registerIndexingOps(TrainDialect& dialect);
 void registerKernelOps(TrainDialect& dialect);
 void registerLayerOps(TrainDialect& dialect);
