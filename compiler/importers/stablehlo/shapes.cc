@@ -94,7 +94,7 @@ Exprs convertConcatenate(SourceOp& op) {
     return missing >= 0 && part.elementType() == signless(type.getElementType()) &&
            withExtent(part.shape(), axis, 0) == withExtent(type.getShape(), axis, 0);
   };
-  if (!op.expect(llvm::all_of(op.operands(), fits) && missing == 0,
+  if (!op.expect(!op.operands().empty() && llvm::all_of(op.operands(), fits) && missing == 0,
                  "its operands do not make up its result")) {
     return {};
   }

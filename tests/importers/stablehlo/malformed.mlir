@@ -157,6 +157,14 @@ func.func @main(%i: tensor<i32>) {
 
 // -----
 
+func.func @main() {
+  // expected-error @+1 {{its operands do not make up its result}}
+  %0:2 = "stablehlo.concatenate"() <{dimension = 0 : i64}> : () -> (tensor<0xf32>, tensor<1xf32>)
+  return
+}
+
+// -----
+
 // expected-error @+1 {{tf.aliasing_output of argument 0 must name a result of its type}}
 func.func @main(%x: tensor<f32> {tf.aliasing_output = -1 : i32}) -> tensor<f32> {
   return %x : tensor<f32>
