@@ -5,6 +5,8 @@ Those in tests/formats/1 are never made again; a new format gets a new folder. T
     stepc compile step.mlir -o step.stepc --target x86-64 \\
         --ranks 4 --stages 2 --accumulate 2 --shard-optimizer
     mpiexec -n 4 stepc-run step.stepc --data BATCHES --save state.safetensors
+    stepc-opt step.mlir -o commands.mlir --mlir-print-ir-after=fuse-kernels 2>kernels.mlir \\
+        --stepc-pipeline='target=x86-64 ranks=4 stages=2 accumulate=2 shard-optimizer'
 
 where BATCHES held `batches(5, seed=0)`.
 """
@@ -84,6 +86,12 @@ def test_the_artifact_resumes_from_the_state(tmp_path):
 def test_the_ir_resumes_from_the_state_on_another_mesh(tmp_path):
     run("stepc", "compile", FROZEN / "step.mlir", "--accumulate=4", "-o", tmp_path / "step")
     assert_resumes_as_pytorch("1", tmp_path / "step", tmp_path)
+
+
+@pytest.mark.parametrize("name", ["kernels.mlir", "commands.mlir"])
+def test_the_ir_that_passes_wrote_resumes_from_the_state(tmp_path, name):
+    run("stepc", "compile", FROZEN / name, "-o", tmp_path / "step")
+    assert_resumes_as_pytorch("4", tmp_path / "step", tmp_path)
 
 
 def test_the_artifact_is_reported():
