@@ -3,10 +3,11 @@
 import copy
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from stepc import checking
 from stepc.errors import Error, warn
 from stepc.files import write_atomically
 from stepc.ir import Shape
@@ -112,6 +113,14 @@ class HostProgram:
                 executor.finish_profile()
             raise
         return executor.finish_profile()
+
+    def check_passes(
+        self, inputs: Iterable[tuple[str, bytes]], states: Iterable[tuple[str, bytes]]
+    ) -> list[checking.Verdict]:
+        peak_bytes = self.artifact.description["report"]["peak_bytes"]
+        return checking.check_passes(
+            self._text, self._options, peak_bytes, inputs, states, self._output.warnings
+        )
 
     def ir(self, after: str | None = None) -> str:
         return compiler.print_ir(self._text, self._options, after)

@@ -14,6 +14,7 @@ import training
 from training import assert_close
 
 import stepc
+from stepc.host_program import HostProgram
 
 
 def descend(w, x):
@@ -53,6 +54,8 @@ def test_what_the_caller_holds_never_changes(step):
     view, host = np.asarray(w), np.array(w)
     w, loss = step(w, x)
     step(host, x)
+    with jax.disable_jit():
+        step(jax.device_put(view), x)
     step(w, 2 * x)
     assert (view == arguments()[0]).all()
     assert (host == view).all()
@@ -163,6 +166,27 @@ def test_ir_report_profile_and_save(step, tmp_path):
     assert_close(plain(*arguments()), results)
 
 
+def test_check_finds_nothing_in_a_good_step_and_donates_nothing():
+    def noisy(state, x, rate):
+        key, now = jax.random.split(state["key"])
+        w, loss = descend(state["w"], x * jax.random.uniform(now, x.shape))
+        return loss, {"key": key, "w": w * rate}
+
+    w, x = arguments()
+    examples = ({"key": jax.random.key(0), "w": w}, x, 0.5)
+    verdicts = stepc.jax.compile(noisy, examples, donate_argnums=0).check(*examples).verdicts
+    assert "fuse-kernels" in dict(verdicts)
+    assert verdicts[-1] == ("jax.jit", "matches the generated code")
+    assert_close(w, arguments()[0])
+
+
+def test_check_finds_a_step_that_differs_from_jax(monkeypatch):
+    step = stepc.jax.compile(descend, arguments(), donate_argnums=0)
+    monkeypatch.setattr(HostProgram, "run", lambda *_: None)
+    with pytest.raises(stepc.Error, match=r"differs from jax\.jit in the state 'w'"):
+        step.check(*arguments())
+
+
 def test_a_refusal_names_the_op_and_the_line():
     def noisy(x):
         return jax.pure_callback(np.sin, jax.ShapeDtypeStruct(x.shape, x.dtype), x)
@@ -181,6 +205,7 @@ def test_a_refusal_names_the_op_and_the_line():
         (jnp.sin, (1.0,), {"disable": "nothing"}, "cannot disable 'nothing'"),
         (jnp.sin, (1.0,), {"donate_argnums": 3}, "donate_argnums"),
         (jnp.sin, (1.0,), {"ranks": 2}, "ranks needs axis_name"),
+        (lambda ref: ref[...], (jax.new_ref(jnp.ones(2)),), {}, "not a jax.Ref"),
     ],
 )
 def test_misuse_is_an_error(fn, examples, options, message):

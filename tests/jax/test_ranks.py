@@ -183,6 +183,14 @@ def test_state_that_is_split_stays_split(tmp_path):
     assert_close(job.run([x], w, steps=2)[0], jax.jit(lambda: fn(fn(w, x), x))())
 
 
+def test_check_interprets_every_rank():
+    fn = mapped(lambda w, x: w - lax.psum(x.T @ x, "data"), (P(), P("data")), P())
+    examples = numbers(3, 3), numbers(4, 3)
+    with pytest.warns(stepc.StepWarning, match="leaves out jax.jit"):
+        check = stepc.jax.compile(fn, examples, donate_argnums=0).check(*examples)
+    assert "fuse-allreduce" in dict(check.verdicts)
+
+
 def test_groups_that_are_no_axis_are_refused():
     def pairs(x):
         return lax.all_gather(x, "data", axis_index_groups=[[0, 3], [1, 2]])

@@ -20,13 +20,13 @@ def _refuse_tracer(value: Any) -> None:
         raise Error("a compiled step cannot be traced by jax.jit, jax.grad or the like")
 
 
-def _is_key(value: Any) -> bool:
+def is_key(value: Any) -> bool:
     return bool(jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key))
 
 
 def storage_of(like: Any) -> Any:
     """The shape and type of the numbers that are stored, which differ for a PRNG key."""
-    return jax.eval_shape(jax.random.key_data, like) if _is_key(like) else like
+    return jax.eval_shape(jax.random.key_data, like) if is_key(like) else like
 
 
 def byte_count(like: Any) -> int:
@@ -43,11 +43,11 @@ def reader(like: Any) -> Callable[[Any], Any]:
         view = numpy.asarray(value, dtype, order="C")
         return view if view.flags.aligned else view.copy()
 
-    return (lambda key: read(jax.random.key_data(key))) if _is_key(like) else read
+    return (lambda key: read(jax.random.key_data(key))) if is_key(like) else read
 
 
 def _typed_like(value: Any, like: Any) -> Any:
-    if _is_key(like) or jax.typeof(value).weak_type == like.weak_type:
+    if is_key(like) or jax.typeof(value).weak_type == like.weak_type:
         return value
     return convert_element_type_p.bind(
         value, new_dtype=like.dtype, weak_type=like.weak_type, sharding=None
@@ -69,11 +69,13 @@ class Allocator:
         self._home = jax.sharding.SingleDeviceSharding(jax.local_devices()[0])
 
     def __call__(self, donated: list[Any]) -> list[Any]:
-        if self._has_one_device:
-            arrays: list[Any] = self._allocate(*donated)
-        else:
-            with jax.set_mesh(None):
-                arrays = self._allocate(*map(self._on_one_device, donated))
+        # Without jit, the caller's own arrays would come back.
+        with jax.disable_jit(False):
+            if self._has_one_device:
+                arrays: list[Any] = self._allocate(*donated)
+            else:
+                with jax.set_mesh(None):
+                    arrays = self._allocate(*map(self._on_one_device, donated))
         if arrays:
             _refuse_tracer(arrays[0])
             # The results of one computation become ready together.

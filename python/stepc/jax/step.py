@@ -7,7 +7,9 @@ from typing import Any
 
 import jax
 
+from stepc.checking import Check
 from stepc.errors import warn
+from stepc.jax.check import check_step
 from stepc.jax.failures import located
 from stepc.jax.function import Function
 from stepc.jax.variant import Variant
@@ -72,9 +74,16 @@ class Step:
             profile = self._latest.program.profile(lambda: results.append(self._latest.run(leaves)))
         return results[0], profile
 
+    def check(self, /, *args: Any, **kwargs: Any) -> Check:
+        """Checks each pass, and then the generated code beside `jax.jit`. Nothing is donated."""
+        with self._lock, located():
+            leaves = self._choose(args, kwargs)
+            return check_step(self._latest, leaves)
+
     def ir(self, after: str | None = None) -> str:
         """The program as it was imported, or as it is after the pass of that name."""
-        return self._latest.program.ir(after)
+        with located():
+            return self._latest.program.ir(after)
 
     def report(self) -> dict[str, Any]:
         """What the compiler knows about the step, and whether it came from the cache."""
@@ -82,4 +91,5 @@ class Step:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the artifact, which `stepc-run` can run."""
-        self._latest.program.save(path)
+        with located():
+            self._latest.program.save(path)

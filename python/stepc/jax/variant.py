@@ -25,7 +25,7 @@ def _split_slots(slots: Sequence[Slot], arrays: Sequence[Any], shares: int) -> l
         size not in (slot.nbytes, slot.nbytes * shares)
         for slot, size in zip(slots, sizes, strict=True)
     ):
-        raise Error("the compiled program does not take the arrays that JAX traced")
+        raise Error("a step can take and give only plain arrays and keys, not a jax.Ref or float0")
     return [i for i, slot in enumerate(slots) if slot.nbytes != sizes[i]]
 
 
@@ -34,8 +34,9 @@ class Variant:
         pairs = pair_donations(traced)
         self.program = program = HostProgram(write_stablehlo(traced, pairs), options)
         described = jax.tree.leaves(traced.args_info)
-        arguments = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in described]
+        self.arguments = arguments = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in described]
         results, self._result_tree = jax.tree.flatten(traced.out_info)
+        self.jaxpr, self.pairs = traced.jaxpr, pairs
         self._states = list(pairs)
         self._inputs = [i for i in range(len(arguments)) if i not in pairs]
         if unused := sum(described[i].donated for i in self._inputs):
@@ -50,6 +51,11 @@ class Variant:
         self._split_inputs = _split_slots(program.inputs, inputs, program.data_ranks)
         self._split_states = _split_slots(program.states, made[: len(pairs)], program.data_ranks)
         _split_slots(program.results, made[len(pairs) :], 1)
+
+    def slots(self) -> dict[int, Slot]:
+        """The state or the input that each of the arguments' leaves is."""
+        slots = [*self.program.states, *self.program.inputs]
+        return dict(zip([*self._states, *self._inputs], slots, strict=True))
 
     def run(self, leaves: Sequence[Any]) -> Any:
         program = self.program
