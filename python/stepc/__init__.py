@@ -18,6 +18,7 @@ _FRAMEWORKS = {
 
 if TYPE_CHECKING:
     from stepc import jax as jax
+    from stepc import paddle as paddle
     from stepc.torch import Position, Step, compile, position
 else:
 

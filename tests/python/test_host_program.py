@@ -1,10 +1,12 @@
 """A compiled program on plain host memory."""
 
 import array
+import sys
 
 import pytest
 from test_native import STEP
 
+import stepc
 from stepc.errors import Error
 from stepc.host_program import HostProgram
 
@@ -26,3 +28,10 @@ def test_a_step_for_two_ranks_compiles_alone_but_needs_mpiexec_to_run():
     program = HostProgram(STEP, [("ranks", "2")])
     with pytest.raises(Error, match="for 2 ranks, but the job has 1"):
         program.executor()
+
+
+@pytest.mark.parametrize("name", ["jax", "paddle"])
+def test_a_front_end_says_which_framework_it_lacks(name, monkeypatch):
+    monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(Error, match=rf"stepc\.{name} needs .*pip install {name}"):
+        getattr(stepc, name)
