@@ -84,5 +84,5 @@ mlir_cc_library(
         name = name,
         library = ":program",
     )
-    for name in ("ir", "stablehlo")
+    for name in ("ir", "paddle", "stablehlo")
 ]
