@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <condition_variable>
 #include <cstdlib>
 #include <utility>
 
@@ -30,12 +29,13 @@ size_t usableColumns() {
 
 ProgressLine::ProgressLine(std::string activity) : activity_(std::move(activity)) {
   if (isatty(STDERR_FILENO) == 0 || llvm::StringRef(std::getenv("TERM")) == "dumb") return;
-  painter_ = std::jthread([this](const std::stop_token& stop) { keepDrawing(stop); });
+  painter_ = std::thread([this] { keepDrawing(); });
 }
 
 ProgressLine::~ProgressLine() {
-  painter_ = {};
-  erase();
+  interrupt([&] { isOver_ = true; });
+  over_.notify_one();
+  if (painter_.joinable()) painter_.join();
 }
 
 ProgressHandler ProgressLine::progress() {
@@ -58,12 +58,10 @@ void ProgressLine::interrupt(llvm::function_ref<void()> print) {
   print();
 }
 
-void ProgressLine::keepDrawing(const std::stop_token& stop) {
+void ProgressLine::keepDrawing() {
   auto start = std::chrono::steady_clock::now();
-  std::condition_variable_any alarm;
   std::unique_lock lock(mutex_);
-  for (auto pause = kDelay;
-       !alarm.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
+  for (auto pause = kDelay; !over_.wait_for(lock, pause, [&] { return isOver_; });
        pause = kInterval) {
     std::string count = llvm::formatv(" ({0}/{1})", progress_.done + 1, progress_.total);
     std::string line = llvm::formatv("stepc: {0}, {1} s: {2}{3}", activity_,

@@ -3,8 +3,8 @@
 #ifndef STEPC_TOOLS_CLI_PROGRESS_LINE_H_
 #define STEPC_TOOLS_CLI_PROGRESS_LINE_H_
 
+#include <condition_variable>
 #include <mutex>
-#include <stop_token>
 #include <string>
 #include <thread>
 
@@ -27,14 +27,17 @@ class ProgressLine {
   void interrupt(llvm::function_ref<void()> print);
 
  private:
-  void keepDrawing(const std::stop_token& stop);
+  void keepDrawing();
   void erase();
 
   std::string activity_;
   std::mutex mutex_;
   Progress progress_;
   bool isDrawn_ = false;
-  std::jthread painter_;
+  // A std::jthread's stop token would need a newer C++ library than an installed stepc may.
+  bool isOver_ = false;
+  std::condition_variable over_;
+  std::thread painter_;
 };
 
 }  // namespace stepc::cli
