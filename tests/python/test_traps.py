@@ -127,6 +127,20 @@ def custom_function(net, x):
     return Reversed.apply(net(x)).sum()  # here
 
 
+def custom_function_on_a_view(net, x):
+    """autograd.Function that works in place"""
+
+    class ReversedInPlace(Reversed):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.mark_dirty(x)  # here
+            return x
+
+    y = net(x)
+    ReversedInPlace.apply(y[0])
+    return y.sum()
+
+
 def reentrant_checkpoint(net, x):
     """autograd.Function CheckpointFunction"""
     return checkpoint(net.second, net.first(x), use_reentrant=True).sum()  # here
@@ -267,6 +281,7 @@ def wrong_shapes(net, x):
     "loss_fn",
     [
         custom_function,
+        custom_function_on_a_view,
         reentrant_checkpoint,
         tensor_hook,
         saving_hook,

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any, NamedTuple, NoReturn, cast
+from unittest import mock
 
 import torch
 from torch import fx
@@ -19,6 +20,7 @@ from torch._subclasses.fake_tensor import (
     FakeTensor,
     FakeTensorMode,
 )
+from torch.autograd.function import FunctionCtx
 from torch.fx.experimental.proxy_tensor import decompose, get_proxy_mode, get_proxy_slot, make_fx
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import _disable_current_modes
@@ -132,6 +134,20 @@ def _has_saving_hook() -> bool:
     """PyTorch's own, which recompute or offload, leave the gradient as it is."""
     hooks = torch._C._autograd._top_saved_tensors_default_hooks(True)
     return hooks is not None and not is_framework(getattr(hooks[0], "__globals__", {}))
+
+
+@contextmanager
+def _refusing_dirty_views() -> Iterator[None]:
+    """An `autograd.Function` that writes to a view does not show in the backward graph."""
+    mark_dirty = FunctionCtx.mark_dirty
+
+    def checked(context: FunctionCtx, *tensors: torch.Tensor) -> None:
+        if any(isinstance(t, FakeTensor) and t.requires_grad and t._is_view() for t in tensors):
+            _refuse("an autograd.Function that works in place")
+        mark_dirty(context, *tensors)
+
+    with mock.patch.object(FunctionCtx, "mark_dirty", checked):
+        yield
 
 
 class _Interceptor(TorchFunctionMode):
@@ -314,6 +330,7 @@ def trace(
     )
     with (
         _explained_errors(),
+        _refusing_dirty_views(),
         torch.inference_mode(False),
         torch.enable_grad(),
         torch.compiler.set_stance("force_eager"),
