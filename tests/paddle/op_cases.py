@@ -72,6 +72,7 @@ ARITHMETIC = {
     "rounding": lambda x, y, i: y * (x.floor() + x.ceil() + edges(x).round() + edges(x).sign()),
     "abs": lambda x, y, i: edges(x).abs(),
     "clip": lambda x, y, i: edges(x).clip(-0.5, 1.0) + y.clip(min=0.1),
+    "lerp": lambda x, y, i: paddle.lerp(x, y, 0.3) * paddle.linspace(-1, 2, 4),
     "add_n": lambda x, y, i: paddle.add_n([x, y, x]),
     "casts": lambda x, y, i: (x.astype("float64").exp() * (y * 3).detach().int().double()).float(),
     "comparisons": lambda x, y, i: paddle.where(
@@ -100,7 +101,7 @@ ACTIVATIONS = {
     "sigmoids": lambda x, y, i: F.sigmoid(x) + F.silu(y) + F.swish(x) + F.log_sigmoid(edges(y)),
     "softplus": lambda x, y, i: F.softplus(edges(x), 2, 3) + F.softplus(y * 100),
     "mish": lambda x, y, i: F.mish(x * 10),
-    "softsign": lambda x, y, i: F.softsign(x),
+    "softsign": lambda x, y, i: F.softsign(x) + F.tanhshrink(y),
     "hardtanh": lambda x, y, i: F.hardtanh(edges(x)),
     "hardsigmoid": lambda x, y, i: F.hardsigmoid(x * 3),
     "hardswish": lambda x, y, i: F.hardswish(edges(x) * 3),
@@ -110,6 +111,7 @@ ACTIVATIONS = {
 
 SHAPES = {
     "reshape": lambda x, y, i: x.reshape([0, -1, 2]).flatten(1).unsqueeze([0, -1]).squeeze(0),
+    "view": lambda x, y, i: (x * y).view([6, -1]).view_as(y) + (x + y).view(2, 3, 4),
     "squeeze": lambda x, y, i: x[:1, :, :1].squeeze() + y[:1].squeeze([0, 1])[:, 0],
     "transpose": lambda x, y, i: x.transpose([2, 0, 1]) + y.T.moveaxis(1, 2),
     "expand": lambda x, y, i: x[:, :1].expand([5, -1, 3, -1]) + y[0].expand_as(x),
@@ -160,6 +162,8 @@ LAYERS = {
     "vectors": lambda x, y, i: x @ y[0, 0] + (y[0, 1] @ x.transpose([0, 2, 1])) + x[0, 0] @ y[1, 1],
     "linear_v2": lambda x, y, i: paddle._C_ops.linear_v2(x, rows(y)[:4], y[1, 2], False),
     "index_sample": lambda x, y, i: paddle.index_sample(x[:, 0], i),
+    "addmm": lambda x, y, i: paddle.addmm(x[1, :, :3], x[0], y[0].T, beta=0.5, alpha=2.0),
+    "dot": lambda x, y, i: paddle.dot(x[0], y[1]),
     "bmm": lambda x, y, i: paddle.bmm(x, y.transpose([0, 2, 1])),
     "einsum": lambda x, y, i: paddle.einsum("bthd,bshd->bhts", heads(x), heads(y)),
     "einsum_sums": lambda x, y, i: (
@@ -195,6 +199,9 @@ LOSSES = {
     "bce": lambda x, y, i: F.binary_cross_entropy(F.sigmoid(x), F.sigmoid(y)),
     "bce_with_logits": lambda x, y, i: F.binary_cross_entropy_with_logits(
         edges(x), F.sigmoid(y), pos_weight=positive(y[0, 0]).detach()
+    ),
+    "log_loss": lambda x, y, i: F.log_loss(
+        F.sigmoid(x).reshape([-1, 1]), F.sigmoid(y).reshape([-1, 1])
     ),
     "kl_div": lambda x, y, i: F.kl_div(F.log_softmax(x), F.relu(y), "batchmean"),
     "kl_div_of_logs": lambda x, y, i: F.kl_div(x, y, "none", log_target=True),

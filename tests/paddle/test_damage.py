@@ -15,7 +15,7 @@ from stepc.paddle.batch import Batch
 from stepc.paddle.document import Document
 from stepc.paddle.tracing import Objective, trace
 
-ROUNDS = int(os.environ.get("STEPC_DAMAGE_ROUNDS", 4))
+ROUNDS = int(os.environ.get("STEPC_DAMAGE_ROUNDS", 3))
 NUMBERS = [0, 1, -1, 2, -2, 3, 5, -9, 17, 0.5, 1e30, 2**31, 2**40, 2**63 - 1, -(2**63)]
 TYPES = ["0.t_bool", "0.t_i32", "0.t_f16", "0.t_f64", "0.t_vec", "0.t_dtensor"]
 

@@ -116,6 +116,8 @@ constexpr Lowering kLowerings[] = {
      kComposite},
     {"swiglu", "fP", swiglu, kComposite},
     {"swish", "f", named<SiluOp>},
+    {"tanh_shrink", "f", [](Call& op) -> Exprs { return {op[0] - apply<TanhOp>(op[0])}; },
+     kComposite},
 };
 
 }  // namespace

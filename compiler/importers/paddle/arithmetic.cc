@@ -128,6 +128,8 @@ constexpr Lowering kLowerings[] = {
     {"isinf", "f",
      [](Call& op) -> Exprs { return {compare(Comparison::Eq, apply<AbsOp>(op[0]), HUGE_VAL)}; }},
     {"isnan", "f", [](Call& op) -> Exprs { return {isNaN(op[0])}; }},
+    {"lerp", "fpp", [](Call& op) -> Exprs { return {op[0] + (op[1] - op[0]) * detach(op[2])}; },
+     kComposite},
     {"less_equal", "tp", comparison<Comparison::Le>},
     {"less_than", "tp", comparison<Comparison::Lt>},
     {"log", "t", unary<LogOp>},

@@ -33,6 +33,17 @@ Exprs multiply(Call& op, bool transposeLhs, bool transposeRhs, Expr addend = {})
   return {reshape(product, withoutAxes(product.shape(), added))};
 }
 
+Exprs addProduct(Call& op) {
+  if (op[1].rank() != 2 || op[2].rank() != 2) return op.refuse("needs matrices");
+  return {matmul(op[1] * op.number("alpha"), op[2], op[0] * op.number("beta"))};
+}
+
+Exprs dot(Call& op) {
+  Expr terms = op[0] * op[1];
+  if (terms.rank() == 0) return op.refuse("needs vectors");
+  return {reshape(sum(terms, terms.rank() - 1), terms.shape().drop_back())};
+}
+
 /// A tensor with a letter for each axis.
 struct Term {
   Expr tensor;
@@ -132,7 +143,9 @@ Exprs layerNorm(Call& op) {
 }
 
 constexpr Lowering kLowerings[] = {
+    {"addmm", "fss", addProduct},
     {"bmm", "ts", [](Call& op) { return multiply(op, false, false); }},
+    {"dot", "tp", dot},
     {"einsum", "l", einsum, Lowering::Composite},
     {"layer_norm", "fFF", layerNorm},
     {"linear_v2", "fss",

@@ -97,6 +97,12 @@ Exprs sigmoidCrossEntropy(Call& op) {
   return {select(isIgnored, 0.0, (1.0 - label) * op[0] - logYes)};
 }
 
+Exprs logLoss(Call& op) {
+  double epsilon = op.number("epsilon");
+  Expr label = detach(op[1]);
+  return {(label - 1) * log(1.0 - op[0] + epsilon) - label * log(op[0] + epsilon)};
+}
+
 Exprs huber(Call& op) {
   double delta = op.number("delta");
   Expr error = apply<AbsOp>(op[1] - op[0]);
@@ -127,6 +133,7 @@ constexpr Lowering kLowerings[] = {
     {"huber_loss", "fp", huber, kComposite},
     {"kldiv_loss", "fp", klDivergence, kComposite},
     {"label_smooth", "fP", smoothLabels, kComposite},
+    {"log_loss", "fp", logLoss, kComposite},
     {"nll_loss", "fiS", negativeLogLikelihood, kComposite},
     {"sigmoid_cross_entropy_with_logits", "fpP", sigmoidCrossEntropy, kComposite},
 };

@@ -49,6 +49,14 @@ Exprs arange(Call& op) {
   return {train::cast(start == 0 ? values : values + start, op.element())};
 }
 
+Exprs linspace(Call& op) {
+  int64_t count = op.integer(2);
+  if (!op.allows(count)) return {};
+  double step = count > 1 ? (op.number(1) - op.number(0)) / static_cast<double>(count - 1) : 0;
+  Expr positions = train::cast(iota(op.builder(), count), op.builder().getF64Type());
+  return {train::cast(positions * step + op.number(0), op.element())};
+}
+
 Exprs eye(Call& op) {
   Shape shape = {op.integer(0), op.integer(1)};
   if (!op.allows(shape)) return {};
@@ -115,6 +123,7 @@ constexpr Lowering kLowerings[] = {
     {"full_with_tensor", "tk",
      [](Call& op) { return fill(op, op.scalar(0, op.element()), op.integers(1)); }},
     {"gaussian", "k", gaussian},
+    {"linspace", "kkk", linspace},
     {"numel", "t", [](Call& op) -> Exprs { return {integer(op.builder(), elementCount(op[0]))}; }},
     {"shape", "t", shapeOfInput},
     {"shape64", "t", shapeOfInput},

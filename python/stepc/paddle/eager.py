@@ -36,7 +36,7 @@ def _refuse_read(value: Value, *arguments: object) -> NoReturn:
     )
 
 
-def _refuse_custom_backward(kind: type, *args: object, **kwargs: object) -> NoReturn:
+def _refuse_custom_backward(kind: Any, /, *args: object, **kwargs: object) -> NoReturn:
     raise Error(f"the PyLayer {kind.__name__} is not supported; use plain ops and detach")
 
 
@@ -47,6 +47,14 @@ def _as_value(operand: object) -> Any:
 
 def _on_values(method: Callable[..., object]) -> Callable[..., object]:
     return lambda *args, **kwargs: method(*map(_as_value, args), **kwargs)
+
+
+def _view(value: Value, *shape: Any) -> Any:
+    """Static mode has no `view`."""
+    shape = shape[0] if len(shape) == 1 and isinstance(shape[0], tuple | list) else shape
+    if not all(isinstance(extent, int) for extent in shape):
+        raise Error("a view as another type is not supported")
+    return value.reshape(list(shape))
 
 
 _assign_statically = Value.__setitem__
@@ -75,11 +83,13 @@ def _assign(target: Value, index: object, source: object) -> None:
 
 @contextmanager
 def _replaced_methods() -> Iterator[None]:
-    shared = {name: _on_values(getattr(Value, name)) for name in _METHODS}
+    shared: dict[str, Any] = {name: _on_values(getattr(Value, name)) for name in _METHODS}
     shared["__setitem__"] = _on_values(_assign)
-    own = {
+    own: dict[str, Any] = {
         **dict.fromkeys(_READS, _refuse_read),
         "stop_gradient": property(_static_flag.__get__, _stop_gradient),
+        "view": _view,
+        "view_as": lambda value, other: value.reshape(other.shape),
         "__len__": lambda value: value.shape[0],
         "__iter__": lambda value: iter(value.unbind(0)),
     }
