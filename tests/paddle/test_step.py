@@ -70,8 +70,25 @@ class Centred(MLP):
         return super().forward((x - self.centre) @ self.mixer, y)
 
 
-def test_updates_buffers():
-    assert_trains_alike(Centred, sgd, point_batches(3))
+class Delayed(MLP):
+    """A buffer's old tensor outlives an assignment to its name, but not `set_value`."""
+
+    def __init__(self):
+        super().__init__()
+        for name in ("newer", "older", "total"):
+            self.register_buffer(name, paddle.ones([3]))
+
+    def forward(self, x, y):
+        prediction, newer, older, total = self.predict(x), self.newer, self.older, self.total
+        self.newer = self.newer * 0.5 + prediction.mean(0).detach()
+        self.older = newer
+        self.total.set_value(self.total + prediction.data.sum(0))
+        return F.mse_loss(prediction + newer - 2 * older + 3 * self.newer, y + total)
+
+
+@pytest.mark.parametrize("make", [Centred, Delayed])
+def test_updates_buffers(make):
+    assert_trains_alike(make, sgd, point_batches(3))
 
 
 def test_traces_tensors_that_the_loss_captures():
@@ -213,6 +230,7 @@ def counted(layer, x):
         (lambda _, x: x if x.sum() > 0 else -x, "cannot read a tensor's value"),
         (lambda _, x: x * x.sum().item(), "cannot read a tensor's value"),
         (lambda _, x: x.add_(x), r"add_\(\) is not in place"),
+        (lambda _, x: x.zero_(), r"cannot trace Tensor\.zero_"),
         (lambda _, x: Doubled.apply(x), "the PyLayer Doubled"),
         (lambda _, x: x @ x, "tracing failed with ValueError"),
         (lambda _, x: x.round(1), "round: only decimals=0"),

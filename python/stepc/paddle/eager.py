@@ -57,6 +57,12 @@ def _view(value: Value, *shape: Any) -> Any:
     return value.reshape(list(shape))
 
 
+def _set_value(target: Value, source: Any) -> None:
+    if not target.persistable:
+        raise Error("set_value is only supported on a buffer")
+    paddle.assign(source.detach() if isinstance(source, Value) else source, target)
+
+
 _assign_statically = Value.__setitem__
 _static_flag = Value.stop_gradient
 
@@ -85,9 +91,11 @@ def _assign(target: Value, index: object, source: object) -> None:
 def _replaced_methods() -> Iterator[None]:
     shared: dict[str, Any] = {name: _on_values(getattr(Value, name)) for name in _METHODS}
     shared["__setitem__"] = _on_values(_assign)
+    shared["set_value"] = _on_values(_set_value)
     own: dict[str, Any] = {
         **dict.fromkeys(_READS, _refuse_read),
         "stop_gradient": property(_static_flag.__get__, _stop_gradient),
+        "data": property(lambda value: value.detach()),
         "view": _view,
         "view_as": lambda value, other: value.reshape(other.shape),
         "__len__": lambda value: value.shape[0],

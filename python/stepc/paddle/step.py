@@ -110,7 +110,10 @@ class Step:
                 value = state_dict[slot.name]
                 if not isinstance(value, paddle.Tensor | np.ndarray):
                     raise Error(f"'{slot.name}' must be a tensor, not {type(value).__name__}")
-                loaded[slot.name] = paddle.to_tensor(value, place="cpu")
+                is_array = isinstance(value, np.ndarray)
+                loaded[slot.name] = (
+                    paddle.to_tensor(value, place="cpu") if is_array else value.cpu().clone()
+                )
                 tensors.check_fits(slot, loaded[slot.name])
         for name, value in loaded.items():
             states[name].set_value(value)

@@ -19,6 +19,7 @@ from stepc.paddle import layers
 from stepc.paddle.batch import Batch
 from stepc.paddle.document import Document
 from stepc.paddle.eager import eager_semantics
+from stepc.paddle.rebinding import deferred_buffer_writes
 from stepc.paddle.tensors import Tensor
 from stepc.source import origin
 
@@ -97,8 +98,11 @@ class _Run:
         inputs = zip(self._batch.types, self._shapes, self._batch.tensors, strict=True)
         stand_ins = [paddle.static.data(name, shape, like.dtype) for name, shape, like in inputs]
         try:
-            with eager_semantics():
+            with eager_semantics(), deferred_buffer_writes():
                 loss, extras = self._objective(*self._batch.arguments(stand_ins))
+                leaves = paddle.utils.flatten([loss, extras])
+                for column, output in enumerate(x for x in leaves if isinstance(x, Value)):
+                    paddle._C_ops.fetch(output, f"output{column}", column)
         except Exception as failure:
             self.failure = failure
             raise
@@ -106,10 +110,15 @@ class _Run:
         self.extras = paddle.utils.map_structure(
             lambda x: ... if isinstance(x, Value) else x, extras
         )
-        outputs = [leaf for leaf in paddle.utils.flatten([loss, extras]) if isinstance(leaf, Value)]
-        for column, output in enumerate(outputs):
-            paddle._C_ops.fetch(output, f"output{column}", column)
         return loss
+
+
+def _explain(failure: Exception) -> str:
+    if isinstance(failure, Error):
+        return str(failure)
+    if isinstance(failure, AttributeError) and isinstance(failure.obj, Value):
+        return f"Paddle cannot trace Tensor.{failure.name}; use an op that gives a new tensor"
+    return f"tracing failed with {type(failure).__name__}: {str(failure).strip()}"
 
 
 def trace(objective: Objective, batch: Batch, shapes: list[list[int]]) -> Trace:
@@ -121,12 +130,7 @@ def trace(objective: Objective, batch: Batch, shapes: list[list[int]]) -> Trace:
             concrete, _ = paddle.jit.to_static(forward, full_graph=True).get_concrete_program()
         except Exception as reworded:
             failure = run.failure or reworded
-            kind = (
-                ""
-                if isinstance(failure, Error)
-                else f"tracing failed with {type(failure).__name__}: "
-            )
-            raise Error(f"{origin(failure)}: {kind}{str(failure).strip()}") from failure
+            raise Error(f"{origin(failure)}: {_explain(failure)}") from failure
 
     document = _serialize(concrete.main_program)
     positions = {op.id(): i for i, op in enumerate(concrete.main_program.global_block().ops)}
