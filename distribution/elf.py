@@ -49,4 +49,6 @@ def check_platform(file: Path) -> None:
         for family, number in re.findall(r"Name: ([A-Z]+)_([\d.]+)\s", names):
             version = tuple(map(int, number.split(".")))
             if library in SYSTEM_LIBRARIES and version > NEWEST_VERSIONS[family]:
-                raise DistributionError(f"{file.name} needs {family}_{number}; {PLATFORM} lacks it")
+                symbols = _run("llvm-nm", "--dynamic", "--demangle", "-uj", file).splitlines()
+                culprits = "".join(f"\n  {s}" for s in symbols if s.endswith(f"{family}_{number}"))
+                raise DistributionError(f"{file.name} needs what {PLATFORM} lacks:{culprits}")

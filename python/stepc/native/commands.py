@@ -12,7 +12,7 @@ def _become(name: str) -> NoReturn:
     # Python ignores these, and a program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    program = PREFIX / "bin" / name
+    program = str(PREFIX / "bin" / name)
     try:
         os.execv(program, [program, *sys.argv[1:]])
     except OSError as error:
