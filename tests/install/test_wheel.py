@@ -46,7 +46,8 @@ def test_pytorch_trains(commands, user):
 
 def test_the_three_commands_come_along(commands, user):
     assert user.train_spirals(commands) < 0.2
-    process = subprocess.run([commands / "stepc", "compile", "absent"], capture_output=True)
+    command = [commands / "stepc", "compile", "absent"]
+    process = subprocess.run(command, env=user.environment, capture_output=True)
     assert process.returncode == 1 and b"absent" in process.stderr
 
 
