@@ -164,6 +164,8 @@ class Program:
 
     def op_scatter(self, x):
         indices, numbers, sizes = self.windows(x)
+        if not numbers[2]:  # With empty vectors of indices, XLA applies only one of the updates.
+            return x
         # XLA drops all of a window that is partly outside, and the specification only that part.
         places = numpy.array([x.shape[axis] - sizes[axis] + 1 for axis in numbers[2]], "int32")
         indices = jnp.where(indices == 3, 99, indices % places)

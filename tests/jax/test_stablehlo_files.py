@@ -35,8 +35,9 @@ def test_unsupported_ops_are_named_at_their_python_lines(tmp_path):
 
     message = refusal(generic(fn, jnp.ones(4), enable_debug_info=True), tmp_path)
     line = fn.__code__.co_firstlineno
-    assert re.search(rf"files.py:{line + 1}:.*complex<f32>, stablehlo.fft, chlo.lgamma", message)
+    assert re.search(rf"files.py:{line + 1}:.*complex<f32>, chlo.lgamma, stablehlo.fft", message)
     assert re.search(rf"files.py:{line + 2}:.* chlo.lgamma", message)
+    assert re.search(rf"files.py:{line + 1}:.* use of stablehlo.fft", message)
 
 
 @pytest.mark.parametrize("share", [0.3, 0.99])
