@@ -67,7 +67,7 @@ class HostProgram:
         if self._executor is None:
             if (target := self.artifact.description["target"]) != "cpu":
                 raise Error(f"the step is for {target}; save it, and run it with stepc-run")
-            if self.ranks > 1 and (launched := mpi.launched_ranks()) != self.ranks:
+            if self.ranks > 1 and (launched := mpi.rank_count()) != self.ranks:
                 raise Error(
                     f"the step is for {self.ranks} ranks, but the job has {launched}; "
                     f"start it with `mpiexec -n {self.ranks} python ...`"

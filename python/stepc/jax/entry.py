@@ -10,7 +10,8 @@ from stepc.errors import Error
 from stepc.jax.failures import located
 from stepc.jax.function import Function, on_each_rank
 from stepc.jax.step import Step
-from stepc.native import mpi
+from stepc.native import compiler
+from stepc.native.mpi import rank_count
 
 
 def compile(
@@ -35,12 +36,6 @@ def compile(
     With `axis_name`, `fn` is the step of one of the ranks that `mpiexec` started, or of `ranks`
     ranks, and its collectives name that axis. docs/jax.md has the rest.
     """
-    given = [
-        ("target", target),
-        ("bucket-bytes", bucket_bytes),
-        ("bucket-count", bucket_count),
-        ("link", link),
-    ]
     with located():
         if not isinstance(example_args, tuple | list):
             raise Error(
@@ -52,21 +47,10 @@ def compile(
             )
         if ranks is not None and axis_name is None:
             raise Error("ranks needs axis_name; a shard_map or pmap has the ranks of its mesh")
-        given += [
-            ("disable", name) for name in ([disable] if isinstance(disable, str) else disable)
-        ]
         function = Function.of(fn, example_args, donate_argnums, static_argnums)
         if axis_name is not None:
             function = function._replace(fn=on_each_rank(fn, axis_name, ranks or rank_count()))
-        options = [(name, str(value)) for name, value in given if value is not None]
+        options = compiler.as_options(
+            disable, target=target, bucket_bytes=bucket_bytes, bucket_count=bucket_count, link=link
+        )
         return Step(function, options, example_args)
-
-
-def rank() -> int:
-    """This process's number among those that `mpiexec` started, for it to choose its share by."""
-    return mpi.world().rank if mpi.launched_ranks() > 1 else 0
-
-
-def rank_count() -> int:
-    """How many processes `mpiexec` started, or 1."""
-    return mpi.launched_ranks()

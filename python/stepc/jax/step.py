@@ -2,22 +2,19 @@
 
 import os
 import threading
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
 
 from stepc.checking import Check
-from stepc.errors import warn
 from stepc.jax.check import check_step
 from stepc.jax.failures import located
 from stepc.jax.function import Function
 from stepc.jax.variant import Variant
 from stepc.native import compiler
 from stepc.profile import Profile
-
-_VARIANTS_BEFORE_WARNING = 8
-_VARIANTS_KEPT = 32
+from stepc.recent import Recent
 
 
 def _type_of(leaf: Any) -> Any:
@@ -32,7 +29,7 @@ class Step:
         self, function: Function, options: compiler.Options, examples: Sequence[Any]
     ) -> None:
         self._function, self._options = function, options
-        self._variants: dict[Hashable, Variant] = {}  # The most recently used is last.
+        self._variants = Recent[tuple[object, Variant]]()
         self._last_seen: object = None
         self._lock = threading.RLock()
         self._choose(tuple(examples), {})
@@ -48,23 +45,17 @@ class Step:
         leaves, tree = jax.tree_util.tree_flatten(traced)
         types = list(map(_type_of, leaves))
         if (tree, static, types) != self._last_seen:
+            self._last_seen = None
             key = (tree, static, *((each.shape, each.dtype, each.weak_type) for each in types))
-            variant = self._variants.pop(key, None) or self._compile(args, kwargs)
-            self._latest: Variant = variant
-            self._variants[key] = variant
+            if not self._variants.find(lambda known: known[0] == key):
+                variant = Variant(self._function.trace(args, kwargs), self._options)
+                self._variants.add((key, variant), "other shapes or static arguments")
             self._last_seen = (tree, static, types)
         return leaves  # type: ignore[no-any-return]
 
-    def _compile(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Variant:
-        variant = Variant(self._function.trace(args, kwargs), self._options)
-        if len(self._variants) + 1 == _VARIANTS_BEFORE_WARNING:
-            warn(
-                f"the step has been compiled {_VARIANTS_BEFORE_WARNING} times, for different "
-                "shapes or static arguments. Pad batches to a few sizes"
-            )
-        if len(self._variants) == _VARIANTS_KEPT:
-            del self._variants[next(iter(self._variants))]
-        return variant
+    @property
+    def _latest(self) -> Variant:
+        return self._variants.latest[1]
 
     def profile(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Profile]:
         """Gives what a call does, and the time of each of its commands on all ranks."""

@@ -5,7 +5,7 @@ import functools
 import json
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from ctypes import POINTER, c_char_p, c_int32, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
@@ -15,6 +15,16 @@ from stepc.progress import ProgressLine
 
 Options = Sequence[tuple[str, str]]
 NamedBytes = Sequence[tuple[str, bytes]]
+
+
+def as_options(disable: Iterable[str], **keywords: object) -> list[tuple[str, str]]:
+    """Python's keywords under the compiler's names. `None` leaves the default."""
+    if not isinstance(disable, Iterable):
+        raise Error(f"disable must hold the names of passes, not {disable!r}")
+    given = [(name.replace("_", "-"), value) for name, value in keywords.items()]
+    given += [("disable", name) for name in ([disable] if isinstance(disable, str) else disable)]
+    return [(name, str(value)) for name, value in given if value is not None]
+
 
 _WARNING, _ERROR = 1, 2
 _REDRAW_SECONDS = 0.1

@@ -8,8 +8,14 @@ import sys
 from stepc.native.runtime import MpiCommunicator
 
 
-def launched_ranks() -> int:
-    """What the launcher says, so that a single rank need not load MPI to ask."""
+def rank() -> int:
+    """This process's number among those that `mpiexec` started, for it to choose its share by."""
+    return world().rank if rank_count() > 1 else 0
+
+
+def rank_count() -> int:
+    """How many processes `mpiexec` started, or 1."""
+    # From the launcher, so that a single rank need not load MPI to ask.
     sizes = (os.environ.get(name, "") for name in ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE"))
     return next((int(size) for size in sizes if size.isdigit()), 1)
 

@@ -7,7 +7,8 @@ from typing import Any
 import paddle
 
 from stepc.errors import Error
-from stepc.paddle.ranks import rank_count
+from stepc.native import compiler
+from stepc.native.mpi import rank_count
 from stepc.paddle.step import Step
 from stepc.paddle.tracing import Objective
 from stepc.paddle.variant import Options
@@ -49,19 +50,12 @@ def compile(
         )
     if isinstance(accumulate, bool) or not isinstance(accumulate, int) or accumulate < 1:
         raise Error(f"accumulate must be a positive integer, not {accumulate!r}")
-    if not isinstance(disable, Iterable):
-        raise Error(f"disable must hold the names of passes, not {disable!r}")
-    given: list[tuple[str, object]] = [
-        ("target", target),
-        ("bucket-bytes", bucket_bytes),
-        ("bucket-count", bucket_count),
-        ("link", link),
-        *(("disable", name) for name in ([disable] if isinstance(disable, str) else disable)),
-    ]
+    given = compiler.as_options(
+        disable, target=target, bucket_bytes=bucket_bytes, bucket_count=bucket_count, link=link
+    )
     for recipe in (as_amp(amp), as_fp8(fp8)):
         given += recipe.for_compiler() if recipe else []
-    others = [(name, str(value)) for name, value in given if value is not None]
-    options = Options(rank_count(), accumulate, str(combine), others)
+    options = Options(rank_count(), accumulate, str(combine), given)
     objective = Objective(layer, loss_fn)
     if isinstance(example_inputs, Mapping):
         return Step(objective, optimizer, options, (), example_inputs)

@@ -1,4 +1,4 @@
-"""The ranks that `mpiexec` started."""
+"""Gives every rank the first one's state."""
 
 from collections.abc import Mapping
 
@@ -8,16 +8,6 @@ from stepc.native import mpi
 from stepc.paddle import tensors
 from stepc.paddle.tensors import Tensor
 from stepc.source import Location
-
-
-def rank() -> int:
-    """This process's number among the ranks, for it to choose its share of the batch by."""
-    return mpi.world().rank if rank_count() > 1 else 0
-
-
-def rank_count() -> int:
-    """How many processes `mpiexec` started, or 1."""
-    return mpi.launched_ranks()
 
 
 def copy_from_first_rank(states: Mapping[str, Tensor]) -> None:
@@ -36,6 +26,6 @@ def copy_from_first_rank(states: Mapping[str, Tensor]) -> None:
         )
         builder.commit(name, ops.cast(total, type.element))
     builder.finish([])
-    program = HostProgram(builder.text({}), [("ranks", str(rank_count()))])
+    program = HostProgram(builder.text({}), [("ranks", str(mpi.rank_count()))])
     with tensors.contiguous([states[slot.name] for slot in program.states]) as memory:
         program.run(tensors.addresses(memory), [], [])

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 import paddle
 
-from stepc.errors import Error, warn
+from stepc.errors import Error
 from stepc.paddle import layers, optimizers, ranks, tensors
 from stepc.paddle.batch import Batch
 from stepc.paddle.tensors import Tensor
 from stepc.paddle.tracing import Objective
 from stepc.paddle.variant import Options, Variant
 from stepc.profile import Profile
-
-_VARIANTS_BEFORE_WARNING = 8
-_VARIANTS_KEPT = 32
+from stepc.recent import Recent
 
 
 class Step:
@@ -36,7 +34,7 @@ class Step:
         self._objective, self._optimizer, self._options = objective, optimizer, options
         self._names = objective.positional_names()
         self._own_states: dict[str, Tensor] = {}
-        self._variants: list[tuple[object, Variant]] = []
+        self._variants = Recent[tuple[object, Variant]]()
         self._choose(Batch(args, kwargs, self._names))
         if options.ranks > 1:
             ranks.copy_from_first_rank(self._latest.held)
@@ -50,19 +48,16 @@ class Step:
     def _choose(self, batch: Batch) -> Variant:
         structure = layers.structure_of(self._objective.layer)
         key = (batch.types, batch.outline, structure, optimizers.recipes_of(self._optimizer))
-        variant = next((variant for known, variant in self._variants if known == key), None)
-        if variant is None:
+        if not self._variants.find(lambda known: known[0] == key):
             variant = Variant(
                 self._objective, self._optimizer, self._options, batch, self._own_states
             )
-            self._variants = [(key, variant), *self._variants[: _VARIANTS_KEPT - 1]]
-            if len(self._variants) == _VARIANTS_BEFORE_WARNING:
-                warn(
-                    f"the step has been compiled {_VARIANTS_BEFORE_WARNING} times, for different "
-                    "shapes, arguments or attributes. Pad batches, and keep what changes in tensors"
-                )
-        self._latest = variant
-        return variant
+            self._variants.add((key, variant), "other shapes, arguments or attributes")
+        return self._latest
+
+    @property
+    def _latest(self) -> Variant:
+        return self._variants.latest[1]
 
     def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
         """Takes a step, as a call does, and gives the time of each of its commands on all ranks."""

@@ -5,6 +5,7 @@ This runs before every step, so its loops are left to C.
 
 import operator
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 
 import torch
@@ -69,8 +70,12 @@ class Guard:
 
     def changed_name(self) -> str | None:
         """The first attribute or variable that has another value now."""
-        pairs = zip(self._slots, self._values, strict=True)
-        return next((slot.name for slot, value in pairs if not is_same(value, slot.get())), None)
+        for slot, value in zip(self._slots, self._values, strict=True):
+            with suppress(LookupError):
+                if is_same(value, slot.get()):
+                    continue
+            return slot.name
+        return None
 
     def holds(self) -> bool:
         try:

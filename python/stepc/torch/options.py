@@ -62,20 +62,20 @@ class Options:
         return self.position.data_size * self.accumulate if self.combine == "whole-batch" else 1
 
     def for_compiler(self) -> compiler.Options:
-        given = [
-            ("target", self.target),
-            ("tf32", "true" if self.tf32 else None),
-            ("ranks", self.position.ranks),
-            ("stages", self.position.stages),
-            ("schedule", self.schedule),
-            ("shard-optimizer", "true" if self.is_sharded else None),
-            ("accumulate", self.accumulate),
-            ("combine", self.combine),
-            ("bucket-bytes", self.bucket_bytes),
-            ("bucket-count", self.bucket_count),
-            ("link", self.link),
-            *(("disable", name) for name in self.disable),
-            *(self.amp.for_compiler() if self.amp else ()),
-            *(self.fp8.for_compiler() if self.fp8 else ()),
-        ]
-        return [(name, str(value)) for name, value in given if value is not None]
+        given = compiler.as_options(
+            self.disable,
+            target=self.target,
+            tf32="true" if self.tf32 else None,
+            ranks=self.position.ranks,
+            stages=self.position.stages,
+            schedule=self.schedule,
+            shard_optimizer="true" if self.is_sharded else None,
+            accumulate=self.accumulate,
+            combine=self.combine,
+            bucket_bytes=self.bucket_bytes,
+            bucket_count=self.bucket_count,
+            link=self.link,
+        )
+        for recipe in (self.amp, self.fp8):
+            given += recipe.for_compiler() if recipe else []
+        return given

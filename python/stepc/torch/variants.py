@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import torch
 
-from stepc.errors import Error, warn
+from stepc.errors import Error
+from stepc.recent import Recent
 from stepc.torch.binding import Binding
 from stepc.torch.capture import Objective
 from stepc.torch.devices import Device
@@ -23,9 +24,6 @@ from stepc.torch.own_states import OwnStates
 from stepc.torch.program import Program, write_program
 from stepc.torch.stale import StaleWeights
 from stepc.torch.states import Attribute, State
-
-_VARIANTS_BEFORE_WARNING = 8
-_VARIANTS_KEPT = 32
 
 
 class Variant(NamedTuple):
@@ -53,7 +51,7 @@ class Variants:
     ) -> None:
         self._objective, self._optimizer, self._options = objective, optimizer, options
         self._device = device
-        self._variants: list[Variant] = []  # The most recently used is first.
+        self._variants = Recent[Variant]()
         self._placements: dict[str, Placement] = {}
         self.executables = weakref.WeakValueDictionary[tuple[str, int, int], Executable]()
         self._largest_part = 0
@@ -61,25 +59,15 @@ class Variants:
 
     @property
     def latest(self) -> Variant:
-        return self._variants[0]
+        return self._variants.latest
 
     def choose(self, inputs: Sequence[torch.Tensor]) -> Variant:
         shapes = [tensor.shape for tensor in inputs]
-        for index, variant in enumerate(self._variants):
-            if variant.accepts(shapes):
-                if index:
-                    self._variants.insert(0, self._variants.pop(index))
-                return variant
-        self._variants = [self._new(inputs), *self._variants[: _VARIANTS_KEPT - 1]]
-        if len(self._variants) == _VARIANTS_BEFORE_WARNING:
-            changed = self._variants[1].guard.changed_name()
-            cause = f"a new value of '{changed}'" if changed else "other shapes or options"
-            warn(
-                f"the step has been compiled {len(self._variants)} times, this time for {cause}. "
-                "Each program has memory of its own. Pad batches to a few sizes, and keep a number "
-                "that changes in a tensor"
-            )
-        return self.latest
+        if found := self._variants.find(lambda variant: variant.accepts(shapes)):
+            return found
+        changed = self._variants and self.latest.guard.changed_name()
+        cause = f"a new value of '{changed}'" if changed else "other shapes or options"
+        return self._variants.add(self._new(inputs), cause)
 
     def _options_for(self, inputs: Sequence[torch.Tensor]) -> Options:
         """A later batch that `accumulate` does not divide gets parts no larger than usual."""
