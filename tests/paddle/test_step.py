@@ -1,5 +1,7 @@
+import dataclasses
 import random
 import sys
+import types
 
 import numpy as np
 import paddle
@@ -36,6 +38,31 @@ def test_takes_keywords_arrays_and_views_and_gives_extras():
     expected, others = loss_fn(reference, pair=[x[4:], y[::2]], weight=3)
     assert_near(float(loss), float(expected), 1e-6, "the loss")
     assert extras["top"].tolist() == others["top"].tolist() and extras["n"] == 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Points:
+    x: paddle.Tensor
+    y: paddle.Tensor
+
+
+def test_takes_dataclasses_and_sees_tensors_in_them():
+    def loss_fn(layer, points):
+        return layer(points.x * (2 if isinstance(points.x, paddle.Tensor) else 1), points.y)
+
+    assert_trains_alike(MLP, sgd, [[Points(*batch)] for batch in point_batches(2)], loss_fn)
+    with pytest.raises(stepc.Error, match="'points' is a SimpleNamespace"):
+        compile(MLP(), types.SimpleNamespace(), loss_fn)
+
+
+def test_follows_numbers_in_attributes():
+    layer, (batch,) = MLP(), point_batches(1)
+    layer.scale, layer.terms = np.float32(0), [1]
+    step = compile(layer, batch, lambda m, x, y: m(x, y) * 0 + float(m.scale) + m.terms[0])
+    layer.scale = np.float32(2)
+    assert float(step(*batch)) == 3
+    layer.terms[0] = 5
+    assert float(step(*batch)) == 7
 
 
 def test_follows_changes_between_steps():
@@ -234,6 +261,12 @@ def counted(layer, x):
         (lambda _, x: Doubled.apply(x), "the PyLayer Doubled"),
         (lambda _, x: x @ x, "tracing failed with ValueError"),
         (lambda _, x: x.round(1), "round: only decimals=0"),
+        (lambda _, x: paddle.add(x, x, out=x * 0), "ignores out="),
+        (lambda _, x: paddle.grad(x.sum(), x)[0], r"paddle\.grad is not supported"),
+        (lambda m, _: setattr(m.last.bias, "stop_gradient", True), "only be changed between"),
+        (lambda m, _: setattr(m.parameters()[0], "stop_gradient", True), "only be changed between"),
+        (lambda _, x: setattr(x.detach(), "stop_gradient", False), "turned back on"),
+        (lambda _, x: x.unbind()[0].__setitem__(0, 1), "view"),
         (masked, "index_put"),
         (through_view, "view"),
     ],

@@ -1,7 +1,11 @@
-"""The arguments of a step: tensors and other values, nested in lists, tuples and dicts."""
+"""The arguments of a step: tensors and other values, nested in containers."""
 
+import dataclasses
 import re
 from collections.abc import Mapping, Sequence
+from enum import Enum
+from numbers import Number
+from types import FunctionType, NoneType
 from typing import Any
 
 import numpy as np
@@ -10,6 +14,8 @@ import paddle
 from stepc.errors import Error
 from stepc.ir import Type
 from stepc.paddle.tensors import Tensor, type_of
+
+_CONSTANTS = (Number, np.generic, str, NoneType, Enum, FunctionType, paddle.dtype)
 
 
 class Batch:
@@ -29,12 +35,20 @@ class Batch:
             return {key: self._take(f"{name}.{key}", item) for key, item in value.items()}
         if isinstance(value, tuple | list):
             return _like(value, [self._take(f"{name}.{i}", item) for i, item in enumerate(value)])
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            return _Record(type(value), self._take(name, fields))
         if isinstance(value, np.ndarray):
             if value.dtype.kind not in "biuf":
                 raise Error(f"'{name}' has the type {value.dtype}, which is not supported")
             value = paddle.to_tensor(value, place="cpu")
-        if not isinstance(value, paddle.Tensor):
+        if isinstance(value, _CONSTANTS):
             return value
+        if not isinstance(value, paddle.Tensor):
+            raise Error(
+                f"'{name}' is a {type(value).__name__}, whose contents a step cannot follow; pass "
+                "tensors, numbers and strings, in lists, tuples, dicts or dataclasses"
+            )
         name = re.sub(r"^(?![A-Za-z_])|[^\w.]", "_", name, flags=re.A)
         while name in self.types:
             name += "_"
@@ -59,6 +73,11 @@ class Batch:
         by_name = dict(zip(self.types, stand_ins, strict=True))
 
         def fill(value: Any) -> Any:
+            if isinstance(value, _Record):
+                record: Any = object.__new__(value.kind)
+                for field, item in value.fields.items():
+                    object.__setattr__(record, field, fill(item))
+                return record
             if isinstance(value, dict):
                 return {key: fill(item) for key, item in value.items()}
             if isinstance(value, tuple | list):
@@ -70,6 +89,12 @@ class Batch:
 
 class _Input(str):
     """The name of a tensor."""
+
+
+@dataclasses.dataclass
+class _Record:
+    kind: type
+    fields: dict[str, Any]
 
 
 def _like(sequence: Any, items: list[Any]) -> Any:

@@ -5,6 +5,7 @@ Paddle's static values differ from its tensors in silence: `x.add_(y)` leaves `x
 """
 
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from paddle.pir import Value
 from paddle.utils.inplace_utils import check_view_value
 
 from stepc.errors import Error
+from stepc.paddle.functions import replaced_functions
+from stepc.source import is_users
 
 _NOT_IN_PLACE = r"In static graph mode, (\w+)_\(\) is the same as"
 _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul")
@@ -26,6 +29,7 @@ _METHODS = (
     *("__neg__", "__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__", "__getitem__"),
     *("astype", "clone", "contiguous", "detach"),
 )
+_SPLITS = ("builtin.split", "pd_op.split", "pd_op.split_with_num", "pd_op.unbind")
 _READS = ("__bool__", "__float__", "__int__", "__index__", "item", "numpy", "tolist")
 
 
@@ -65,18 +69,30 @@ def _set_value(target: Value, source: Any) -> None:
 
 _assign_statically = Value.__setitem__
 _static_flag = Value.stop_gradient
+_eager_flag = paddle.Tensor.stop_gradient
 
 
-def _stop_gradient(value: Value, stops: bool) -> None:
-    """The static flag would also reach back to the ops that have already used the value."""
-    if stops and not (value.stop_gradient or value.use_empty()):
+def _stop_gradient(value: Any, stops: bool) -> None:
+    """A value has one flag for all its uses. Each use of a tensor sees the flag of its time."""
+    is_value = type(value) is Value
+    if (is_value and not is_users(sys._getframe(1))) or stops == value.stop_gradient:
+        (_static_flag if is_value else _eager_flag).__set__(value, stops)
+    elif not is_value or value.persistable:
+        raise Error("a parameter's or buffer's stop_gradient can only be changed between steps")
+    elif stops:
         value.value_assign(value.detach())
-    else:
-        _static_flag.__set__(value, stops)
+    elif value.get_defining_op().name() != "pd_op.data":
+        raise Error("gradients cannot be turned back on in a step; keep the tensor from before")
+
+
+def _shares_memory(value: Value) -> bool:
+    """Paddle's own check leaves out the ops that give several views."""
+    ops = [value.get_defining_op(), *value.all_used_ops()]
+    return check_view_value(value) or any(op.name() in _SPLITS for op in ops)
 
 
 def _assign(target: Value, index: object, source: object) -> None:
-    if check_view_value(target):
+    if _shares_memory(target):
         raise Error("a view, or a tensor that has one, cannot be assigned to; clone it first")
     _assign_statically(target, index, source)
     write = paddle.static.default_main_program().global_block().ops[-1]
@@ -104,6 +120,9 @@ def _replaced_methods() -> Iterator[None]:
     with (
         mock.patch.multiple(Value, create=True, **shared, **own),
         mock.patch.multiple(paddle.Tensor, **shared),
+        mock.patch.object(
+            paddle.Tensor, "stop_gradient", property(_eager_flag.__get__, _stop_gradient)
+        ),
         mock.patch.object(paddle.autograd.PyLayer, "apply", classmethod(_refuse_custom_backward)),
     ):
         yield
@@ -138,5 +157,11 @@ def _refusing_lost_writes() -> Iterator[None]:
 
 @contextmanager
 def eager_semantics() -> Iterator[None]:
-    with _replaced_methods(), _ignoring_to_static(), _refusing_lost_writes(), paddle.enable_grad():
+    with (
+        _replaced_methods(),
+        replaced_functions(),
+        _ignoring_to_static(),
+        _refusing_lost_writes(),
+        paddle.enable_grad(),
+    ):
         yield

@@ -3,7 +3,8 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import BuiltinFunctionType, FunctionType
+from numbers import Number
+from types import BuiltinFunctionType, FunctionType, NoneType
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,23 @@ import paddle
 from stepc.errors import Error
 from stepc.source import definition
 
-_PLAIN = (int, float, str, FunctionType, BuiltinFunctionType)
+_PLAIN = (Number, np.generic, str, NoneType, FunctionType, BuiltinFunctionType)
 
 
 def _attributes(layer: paddle.nn.Layer) -> dict[str, Any]:
     # Paddle sets `_built` itself, at the first call.
     return {name: value for name, value in vars(layer).items() if name != "_built"}
+
+
+def _plain_part(value: Any, depth: int = 3) -> object:
+    """A copy of the numbers, strings and functions in some lists, tuples and dicts."""
+    if isinstance(value, _PLAIN):
+        return value
+    if type(value) not in (list, tuple, dict) or depth == 0:
+        return None
+    return [
+        _plain_part(item, depth - 1) for item in (value.values() if type(value) is dict else value)
+    ]
 
 
 def structure_of(root: paddle.nn.Layer) -> list[object]:
@@ -29,7 +41,7 @@ def structure_of(root: paddle.nn.Layer) -> list[object]:
             layer,
             [(id(t), t.stop_gradient, t.dtype) for t in tensors if t is not None],
             [*layer._forward_pre_hooks, *layer._forward_post_hooks],
-            [value for value in _attributes(layer).values() if isinstance(value, _PLAIN)],
+            _plain_part(_attributes(layer)),
         ]
     return structure
 
