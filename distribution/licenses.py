@@ -41,11 +41,11 @@ def _records() -> dict[str, Record]:
 
 
 def _texts_of(record: Record) -> Path:
-    """They are in the installer's cache of packages, and not in the environment."""
-    folder = Path(record.get("extracted_package_dir", ""), "info/licenses")
-    if not (folder.is_absolute() and folder.is_dir()):
+    """Where ./dev has kept them."""
+    folder = Path(record["prefix"], "licenses", "{name}-{version}-{build}".format_map(record))
+    if not folder.is_dir():
         raise DistributionError(
-            f"the licence of {record['name']} is gone from conda's package cache; "
+            f"the licence of {record['name']} is missing; "
             f"delete {record['prefix']} to have it installed again"
         )
     return folder

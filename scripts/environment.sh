@@ -50,6 +50,19 @@ environment() {
   echo "$prefix"
 }
 
+# Copies each package's licence into the environment $1, since the installer's cache may be cleaned.
+keep_licenses() {
+  [[ -e $1/licenses ]] && return
+  local kept=$1/licenses.$$ package
+  mkdir -p "$kept"
+  sed -n 's/.*"extracted_package_dir": *"\([^"]*\)".*/\1/p' "$1"/conda-meta/*.json |
+    while read -r package; do
+      [[ ! -d $package/info/licenses ]] || cp -RL "$package/info/licenses" "$kept/${package##*/}"
+    done
+  # Another process may have been first.
+  mv -T "$kept" "$1/licenses" 2>/dev/null || rm -rf "$kept"
+}
+
 # All that building needs.
 set_up_toolchain() {
   [[ $(uname -sm) == "Linux x86_64" ]] || die "stepc builds on x86-64 Linux only"
@@ -57,6 +70,8 @@ set_up_toolchain() {
   STEPC_TOOLCHAIN=$(environment toolchain) || exit
   STEPC_CUDA=$(environment cuda) || exit
   export STEPC_TOOLCHAIN STEPC_CUDA
+  keep_licenses "$STEPC_TOOLCHAIN"
+  keep_licenses "$STEPC_CUDA"
 }
 
 set_up_tidy() {
