@@ -46,6 +46,11 @@ Location positionOf(Location location, Location fallback) {
   return FileLineColLoc::get(range.getFilename(), range.getStartLine(), range.getStartColumn());
 }
 
+Location positionOf(func::FuncOp function) {
+  Location unknown = UnknownLoc::get(function.getContext());
+  return positionOf(function.getLoc(), positionOf(function.back().back().getLoc(), unknown));
+}
+
 func::FuncOp calleeOf(Operation* op, SymbolTable& functions) {
   auto name =
       op->getAttrOfType<FlatSymbolRefAttr>(isa<func::CallOp>(op) ? "callee" : "decomposition");

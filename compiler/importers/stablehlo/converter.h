@@ -54,6 +54,8 @@ class Converter : mlir::OpBuilder::Listener {
 
 /// The file, line and column that a location starts with, or else `fallback`.
 mlir::Location positionOf(mlir::Location location, mlir::Location fallback);
+/// JAX gives a function no position, but gives one to its return. The function must have a body.
+mlir::Location positionOf(mlir::func::FuncOp function);
 
 /// The function that a call or a composite runs, or null.
 mlir::func::FuncOp calleeOf(mlir::Operation* op, mlir::SymbolTable& functions);

@@ -74,7 +74,7 @@ class StepBuilder {
   StepBuilder(func::FuncOp main, SmallVector<Argument> arguments)
       : main_(main),
         arguments_(std::move(arguments)),
-        top_(positionOf(main.getLoc(), UnknownLoc::get(main.getContext())), main),
+        top_(positionOf(main), main),
         step_(top_.create<train::StepOp>(main.getSymNameAttr(), top_.getArrayAttr({}), nullptr)) {
     step_.getRegion().emplaceBlock();
     top_.setInsertionPoint(step_);

@@ -13,6 +13,8 @@ using namespace mlir;
 
 namespace {
 
+constexpr StringLiteral kDynamicShapes = "dynamic shapes such as ";
+
 /// What is unsupported about a type, or nothing.
 std::string obstacleIn(Type type) {
   auto print = [](StringRef prefix, Type culprit) {
@@ -22,7 +24,7 @@ std::string obstacleIn(Type type) {
   };
   auto tensor = dyn_cast<TensorType>(type);
   if (!tensor) return print("values of type ", type);
-  if (!tensor.hasStaticShape()) return "dynamic shapes";
+  if (!tensor.hasStaticShape()) return print(kDynamicShapes, type);
   if (!isWithinLimits(tensor)) return "tensors of over 16 dimensions or 2^40 elements";
   if (llvm::cast<RankedTensorType>(type).getEncoding()) return "tensors with an encoding";
   Type element = tensor.getElementType();
@@ -41,8 +43,12 @@ void noteObstacles(Operation* op, Location position, const Rules& rules, Obstacl
   SmallVector<Type> types(op->getResultTypes());
   for (Region& region : op->getRegions()) llvm::append_range(types, region.getArgumentTypes());
   for (Type type : types) {
-    if (std::string obstacle = obstacleIn(type); !obstacle.empty())
-      obstacles.insert({obstacle, position});
+    std::string obstacle = obstacleIn(type);
+    auto isDynamic = [](StringRef text) { return text.starts_with(kDynamicShapes); };
+    // One dynamic shape leads to many.
+    bool isKnown =
+        isDynamic(obstacle) && llvm::any_of(llvm::make_first_range(obstacles), isDynamic);
+    if (!obstacle.empty() && !isKnown) obstacles.insert({obstacle, position});
   }
 }
 
@@ -62,7 +68,7 @@ LogicalResult screen(func::FuncOp main, const Rules& rules, SymbolTable& functio
   Obstacles obstacles;
   // An op of JAX's library has no position of its own, and takes that of a call.
   llvm::MapVector<Operation*, Location> reached;
-  reached.insert({main, positionOf(main.getLoc(), UnknownLoc::get(main.getContext()))});
+  reached.insert({main, positionOf(main)});
   for (size_t next = 0; next < reached.size(); ++next) {
     auto [function, caller] = reached.begin()[next];
     function->walk<WalkOrder::PreOrder>([&](Operation* op) {

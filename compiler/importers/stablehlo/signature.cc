@@ -35,7 +35,7 @@ LogicalResult pairAliases(func::FuncOp main, MutableArrayRef<Argument> arguments
     auto number = dyn_cast<IntegerAttr>(alias);
     uint64_t result = number ? number.getValue().getLimitedValue() : isFree.size();
     if (result >= isFree.size() || !isFree[result] || main.getResultTypes()[result] != type) {
-      return emitError(positionOf(main.getLoc(), main.getLoc()))
+      return emitError(positionOf(main))
              << "tf.aliasing_output of argument " << position
              << " must name a result of its type that no other argument names";
     }

@@ -18,7 +18,7 @@ func.func private @library(%x: tensor<2x2xf32>) {
 
 // -----
 
-// expected-error @+1 {{stepc does not support dynamic shapes}}
+// expected-error @+1 {{stepc does not support dynamic shapes such as tensor<?x3xf32>}}
 func.func @main(%x: tensor<?x3xf32>) {
   return
 }
