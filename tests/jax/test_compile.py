@@ -228,3 +228,14 @@ assert stepc.jax.compile(lambda x: x + 1, (1,), donate_argnums=0)(2) == 3
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_setting_of_jax_selects_another_program():
+    def draw(key):
+        return jax.random.uniform(key, (5,))
+
+    key = jax.random.key(0)
+    step = stepc.jax.compile(draw, (key,))
+    for partitionable in (True, False):
+        with jax.threefry_partitionable(partitionable):
+            assert (step(key) == jax.jit(draw)(key)).all()

@@ -1,5 +1,6 @@
 """The step that `stepc.jax.compile` returns."""
 
+import operator
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,14 @@ from stepc.jax.variant import Variant
 from stepc.native import compiler
 from stepc.profile import Profile
 from stepc.recent import Recent
+
+# The settings that change what a function traces to.
+_read_settings = operator.attrgetter(
+    "jax_default_prng_impl",
+    "jax_enable_x64",
+    "jax_random_seed_offset",
+    "jax_threefry_partitionable",
+)
 
 
 def _type_of(leaf: Any) -> Any:
@@ -41,7 +50,8 @@ class Step:
 
     def _choose(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
         """Makes the program for these arguments the latest, and gives their leaves."""
-        traced, static = self._function.split(args, kwargs)
+        traced, static_arguments = self._function.split(args, kwargs)
+        static = (static_arguments, _read_settings(jax.config))
         leaves, tree = jax.tree_util.tree_flatten(traced)
         types = list(map(_type_of, leaves))
         if (tree, static, types) != self._last_seen:
