@@ -55,10 +55,10 @@ def _on_values(method: Callable[..., object]) -> Callable[..., object]:
 
 def _view(value: Value, *shape: Any) -> Any:
     """Static mode has no `view`."""
-    shape = shape[0] if len(shape) == 1 and isinstance(shape[0], tuple | list) else shape
-    if not all(isinstance(extent, int) for extent in shape):
+    extents = shape[0] if len(shape) == 1 and isinstance(shape[0], tuple | list) else shape
+    if not all(isinstance(extent, int) for extent in extents):
         raise Error("a view as another type is not supported")
-    return value.reshape(list(shape))
+    return value.reshape(list(extents))
 
 
 def _set_value(target: Value, source: Any) -> None:

@@ -105,10 +105,9 @@ class Step:
                 value = state_dict[slot.name]
                 if not isinstance(value, paddle.Tensor | np.ndarray):
                     raise Error(f"'{slot.name}' must be a tensor, not {type(value).__name__}")
-                is_array = isinstance(value, np.ndarray)
-                loaded[slot.name] = (
-                    paddle.to_tensor(value, place="cpu") if is_array else value.cpu().clone()
-                )
+                if isinstance(value, np.ndarray):
+                    value = paddle.to_tensor(value, place="cpu")
+                loaded[slot.name] = value.cpu().clone()
                 tensors.check_fits(slot, loaded[slot.name])
         for name, value in loaded.items():
             states[name].set_value(value)
