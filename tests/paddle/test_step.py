@@ -294,6 +294,26 @@ def test_refuses_and_leaves_the_layer_as_it_was(loss_fn, message):
     assert not hasattr(layer, "calls")
 
 
+@pytest.mark.parametrize("hook", [lambda g: g * 2, lambda g: g.clip(-1, 1)])
+def test_refuses_a_hook_on_a_parameter(hook):
+    layer = MLP()
+    handle = layer.parameters()[0].register_hook(hook)
+    with pytest.raises(stepc.Error, match="a hook changes the gradient of"):
+        compile(layer, point_batches(1)[0])
+    handle.remove()
+    compile(layer, point_batches(1)[0])
+    assert all(parameter.grad is None for parameter in layer.parameters())
+
+
+def test_compiling_keeps_the_gradients():
+    layer, batch = MLP(), point_batches(1)[0]
+    layer(*batch).backward()
+    before = [parameter.grad.numpy() for parameter in layer.parameters()]
+    compile(layer, batch)
+    for parameter, gradient in zip(layer.parameters(), before, strict=True):
+        assert np.array_equal(parameter.grad.numpy(), gradient)
+
+
 def train_on_a_rank():
     """The ranks start from different values, and must end where one process would."""
     paddle.seed(0)

@@ -52,6 +52,25 @@ def names_of(root: paddle.nn.Layer) -> dict[int, str]:
     return {id(tensor): name for name, tensor in reversed(named)}
 
 
+def refuse_gradient_hook(name: str, parameter: paddle.Tensor) -> None:
+    """Paddle lists no tensor's hooks, so this sends a gradient, large and small, through them."""
+    kept = None if parameter.grad is None else parameter.grad.detach().clone()
+    try:
+        for value in (2.0**40, -(2.0**-40)):
+            parameter.clear_gradient(False)
+            with paddle.enable_grad():
+                (parameter * value).sum().backward()
+            if not (parameter.grad == value).all():
+                raise Error(f"a hook changes the gradient of '{name}', which is not supported")
+    except OSError as error:  # Paddle's type for whatever a hook raises.
+        raise Error(f"a hook on '{name}' failed, and is not supported") from error
+    finally:
+        if kept is None:
+            parameter.clear_gradient(False)
+        else:
+            parameter.grad.copy_(kept, True)
+
+
 def _generators() -> object:
     _, key, *rest = np.random.get_state()
     return random.getstate(), bytes(np.asarray(key)), rest

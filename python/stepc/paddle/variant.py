@@ -10,7 +10,7 @@ from stepc.errors import Error, warn
 from stepc.host_program import HostProgram
 from stepc.ir import Element
 from stepc.native import compiler
-from stepc.paddle import optimizers, tensors
+from stepc.paddle import layers, optimizers, tensors
 from stepc.paddle.batch import Batch
 from stepc.paddle.optimizers import Recipe
 from stepc.paddle.tensors import Tensor
@@ -49,6 +49,7 @@ def _update_for(traced: Trace, recipes: Mapping[int, Recipe]) -> Update:
             raise Error(
                 f"the parameter '{name}' is {types[name].element}; keep it in f32, and pass amp="
             )
+        layers.refuse_gradient_hook(name, traced.tensors[name])
     return Update(tensors.element_of("loss", traced.loss_dtype), types, trained)
 
 
