@@ -209,6 +209,7 @@ Objection checkWhole(StringRef text) {
     return "the text is UTF-16; save it as UTF-8";
   }
   if (text.starts_with("ML\xEFR")) return "this is MLIR's bytecode; print it as text first";
+  if (text.take_front(64).contains('\0')) return "this is a binary file, and not a program's text";
   return std::nullopt;
 }
 

@@ -53,6 +53,11 @@ def test_utf16_is_named(tmp_path, command):
     assert "save it as UTF-8" in run(*command, tmp_path / "wide.mlir", status=1)
 
 
+def test_a_binary_file_is_named(tmp_path):
+    (tmp_path / "model.pdiparams").write_bytes(bytes(range(100)))
+    assert "binary file" in run("stepc", "check", tmp_path / "model.pdiparams", status=1)
+
+
 # `step.save` and `Profile.save` do this. Python would otherwise turn the signal into an error.
 SAVE_FROM_PYTHON = """
 import signal, sys
