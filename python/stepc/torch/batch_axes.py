@@ -4,8 +4,10 @@ Shapes cannot show either when a part of the batch has one row. An axis that is 
 batch's trace does.
 """
 
+import math
+import operator
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import fx
@@ -34,6 +36,15 @@ _INDEXING_AN_AXIS = {
 }
 # (tensor, indices, ...)
 _INDEXING_AXES = {"index.Tensor", "index_put"}
+_RESHAPING = {"view.default", "_unsafe_view", "reshape"}
+
+
+class _Layout(NamedTuple):
+    """Of the axis that grows with the batch."""
+
+    extent: int
+    runs: int
+    """How often it goes through the batch: once for `[B * T]`, and `T` times for `[T * B]`."""
 
 
 def _example(node: object) -> torch.Tensor | None:
@@ -46,6 +57,7 @@ class BatchAxes:
         self._whole = whole
         self._numbers: set[fx.Node] = set()
         self._mixing: set[fx.Node] = set()
+        self._layouts: dict[fx.Node, _Layout] = {}
 
     def of(self, node: Any) -> list[int]:
         """The axes of a node's tensor that grow with the batch."""
@@ -68,6 +80,35 @@ class BatchAxes:
             self._numbers.add(node)
         elif numbers - set(self._own_rows(node, lowering)) or self._crosses_rows(node, lowering):
             self._mixing.add(node)
+        if lowering in _RESHAPING:
+            self._follow_reshape(node)
+        elif not (makes or lowering.startswith("new_") or lowering.endswith("_like")):
+            layouts = {layout for operand in operands if (layout := self._layout(operand))}
+            if len(layouts) == 1:
+                self._layouts[node] = layouts.pop()
+
+    def _layout(self, node: Any) -> _Layout | None:
+        """None where it is not known."""
+        if len(axes := self.of(node)) != 1:
+            return None
+        extent = node.meta["val"].shape[axes[0]]
+        if node.op == "get_attr":
+            return _Layout(extent, 1)
+        layout = self._layouts.get(node.args[0] if node.target is operator.getitem else node)
+        return layout if layout and layout.extent == extent else None
+
+    def _follow_reshape(self, node: fx.Node) -> None:
+        """`[B, T]` as `[T, B]` deals each sample out over the rows, unlike a transpose."""
+        source: Any = node.args[0]
+        layout, axes, shape = self._layout(source), self.of(node), node.meta["val"].shape
+        if layout is None or len(axes) != 1 or 0 in shape:
+            return
+        runs_in_all = math.prod(source.meta["val"].shape[: self.of(source)[0]]) * layout.runs
+        runs, remainder = divmod(runs_in_all, math.prod(shape[: axes[0]]))
+        if remainder or shape[axes[0]] % runs:
+            self._mixing.add(node)
+        else:
+            self._layouts[node] = _Layout(shape[axes[0]], runs)
 
     def is_some_rows(self, view: Any) -> bool:
         """Whether a view picks among the samples of the tensor that it is a view of."""

@@ -200,7 +200,7 @@ class Importer:
             return self._axes.mark(node, operand, self._read(operand))
 
         arguments = {
-            key: as_part_of_whole(lowering, op, fx.map_arg(value, read), whole_arguments[key])
+            key: as_part_of_whole(lowering, op, fx.map_arg(value, read), whole_arguments.get(key))
             for key, value in _arguments(node).items()
         }
 

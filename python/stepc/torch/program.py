@@ -16,7 +16,7 @@ from stepc.torch.capture import Objective, capture
 from stepc.torch.dtypes import objection_to
 from stepc.torch.importer import Importer
 from stepc.torch.options import Options
-from stepc.torch.splitting import trace_whole_batch
+from stepc.torch.splitting import capture_share
 from stepc.torch.states import State, StateTable
 from stepc.torch.surroundings import Watched
 from stepc.torch.trees import Tree
@@ -74,10 +74,10 @@ def write_program(
     names = objective.batch.names
     inputs = [_micro_batch(*pair, options.accumulate) for pair in zip(names, tensors, strict=True)]
     objective = objective._replace(marks_casts=options.amp is not None)
-    captured = capture(objective, inputs)
-    whole = None
     if options.parts_of_loss > 1:
-        whole = trace_whole_batch(objective, captured, inputs, options.parts_of_loss)
+        captured, whole = capture_share(objective, inputs, options.parts_of_loss)
+    else:
+        captured, whole = capture(objective, inputs), None
 
     builder = Builder(user_location())
     table = StateTable(builder, captured.homes)

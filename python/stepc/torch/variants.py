@@ -14,6 +14,7 @@ from stepc.errors import Error
 from stepc.recent import Recent
 from stepc.torch.binding import Binding
 from stepc.torch.capture import Objective
+from stepc.torch.cuts import count_parts, cut_matters
 from stepc.torch.devices import Device
 from stepc.torch.distributed import announcing_failure
 from stepc.torch.executable import Compiled, Executable, compile_program
@@ -54,7 +55,8 @@ class Variants:
         self._variants = Recent[Variant]()
         self._placements: dict[str, Placement] = {}
         self.executables = weakref.WeakValueDictionary[tuple[str, int, int], Executable]()
-        self._largest_part = 0
+        self._usual_part = 0
+        self._cut_matters = False
         self.own_states = OwnStates(optimizer, device.place)
 
     @property
@@ -70,14 +72,13 @@ class Variants:
         return self._variants.add(self._new(inputs), cause)
 
     def _options_for(self, inputs: Sequence[torch.Tensor]) -> Options:
-        """A later batch that `accumulate` does not divide gets parts no larger than usual."""
         options, lengths = self._options, [len(x) for x in inputs if x.dim()]
         rows, common = max(lengths, default=0), math.gcd(*lengths)
         if not self._variants:
-            self._largest_part = rows // options.accumulate
-        elif common % options.accumulate and options.combine == "whole-batch":
-            counts = (n for n in range(1, common) if common % n == 0)
-            count = next((n for n in counts if rows <= n * self._largest_part), common)
+            self._usual_part = rows // options.accumulate
+        elif options.combine == "whole-batch":
+            usual, matters = self._usual_part, self._cut_matters
+            count = count_parts(rows, common, options.accumulate, usual, matters)
             return replace(options, accumulate=count)
         return options
 
@@ -92,12 +93,17 @@ class Variants:
             program = write(options)
             key = (program.digest, options.accumulate, torch.get_num_threads())
             executable = self.executables.get(key)
-            compiled = (
-                executable.compiled if executable else compile_program(program, options, write)
-            )
+            if executable is None:
+                compiled = compile_program(program, options, write)
+                program = compiled.program
+            elif (compiled := executable.compiled).options.combine != options.combine:
+                program = write(compiled.options)
             program = program._replace(states=self._placed(program.states, compiled))
             binding = Binding(program.states, self._optimizer, self._device)
             binding.refresh()
+        self._cut_matters |= cut_matters(compiled)
+        if self._options_for(inputs) != options:  # As at the first call after `train()`.
+            return self._new(inputs)
         if executable is None:
             executable = self.executables[key] = Executable(compiled, self._device)
         self._placements |= {state.name: state.placement for state in program.states}
