@@ -83,6 +83,9 @@ CASES = {
             ints.div(4, rounding_mode="floor")),
         "clamps": lambda kinks, x, row: (
             kinks.clamp(-1, 3), kinks.clamp_min(0), kinks.clamp_max(1), x.clamp(min=row)),
+        "clamps at equal and crossed bounds": lambda kinks: (
+            kinks.clamp(kinks.flip(0), kinks.flip(0).abs()), kinks.clamp(kinks + 1, 2 * kinks + 1),
+            kinks.clamp(kinks.abs(), -kinks.abs()), kinks.clamp(kinks * 2, kinks)),
         "clamps at tensors": lambda kinks: (
             kinks.clamp(min=kinks.flip(0)), kinks.clamp_max(kinks.abs()),
             kinks.clamp(-kinks.abs(), kinks.abs() + 1), kinks.clamp(kinks * 2, kinks.abs() * 3)),

@@ -161,7 +161,13 @@ def _bounds_pass_gradients() -> bool:
 def clamp_as_installed(op: Op, x: Value, low: Operand | None, high: Operand | None) -> Value:
     """In newer PyTorch a tie with a number gives no gradient, and one with a tensor halves it."""
     if _bounds_pass_gradients():
-        return clamp(op, x, low, high)
+        result = clamp(op, x, low, high)
+        if isinstance(low, Value) and low.has_gradient and high is not None:
+            # Below two equal bounds, PyTorch gives the gradient to neither.
+            low, high = op.promote(low), op.promote(high)
+            is_lost = (op.promote(x) < low) & low.compare("eq", high)
+            return ops.select(is_lost, ops.stop_gradient(result), result)
+        return result
     result = op.promote(x)
     for name, given in (("max", low), ("min", high)):
         if given is not None:
