@@ -29,6 +29,12 @@ def positional_names(function: Callable[..., Any]) -> list[str]:
     return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
 
 
+def _advice_on_spreading(args: Sequence[Any], kwargs: Mapping[str, Any]) -> str:
+    if len(args) != 1 or kwargs or not isinstance(args[0], Mapping | tuple | list):
+        return ""
+    return f"; call step({'**' if isinstance(args[0], Mapping) else '*'}batch)"
+
+
 class Batch:
     """The structure of the example's arguments, which every later batch must have."""
 
@@ -49,6 +55,7 @@ class Batch:
             raise Error(
                 f"the step was compiled for {len(self._positional)} positional inputs and the "
                 f"keywords {list(self._keywords)}, but got {len(args)} and {list(kwargs)}"
+                + _advice_on_spreading(args, kwargs)
             )
         tensors: list[torch.Tensor] = []
         for tree, value in zip(self._positional, args, strict=True):

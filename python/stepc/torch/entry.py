@@ -14,6 +14,7 @@ from stepc.torch.batch import Batch, as_arguments, positional_names
 from stepc.torch.capture import Objective
 from stepc.torch.distributed import announcing_failure
 from stepc.torch.mesh import position
+from stepc.torch.mistakes import explaining_call, refuse_lazy
 from stepc.torch.options import Options, resolve_timeout
 from stepc.torch.stage_marks import stage_starts
 from stepc.torch.step import Step
@@ -78,6 +79,7 @@ def compile(
     """
     if not isinstance(model, nn.Module):
         raise Error(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    refuse_lazy(model)
     optimizers.check(optimizer)
     starts, own_position = stage_starts(model, stages), position(stages)
     args, kwargs = as_arguments(example_inputs)
@@ -105,4 +107,5 @@ def compile(
         timeout=resolve_timeout(timeout),
     )
     objective = Objective(model, loss_fn, batch, stage_starts=starts)
-    return Step(objective, optimizer, options, device, examples)
+    with explaining_call(model, loss_fn, args, kwargs):
+        return Step(objective, optimizer, options, device, examples)

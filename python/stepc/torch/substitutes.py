@@ -1,4 +1,4 @@
-"""Stand-ins for functions of PyTorch's that check a tensor's values in Python."""
+"""Stand-ins for functions of PyTorch's that read a tensor's values in Python."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+from torch.fx.experimental.proxy_tensor import get_proxy_mode, get_proxy_slot
 
 
 def _gaussian_nll_loss(
@@ -35,4 +36,28 @@ def _gaussian_nll_loss(
     return losses.mean() if reduction == "mean" else losses.sum()
 
 
-SUBSTITUTES: dict[object, Callable[..., Any]] = {F.gaussian_nll_loss: _gaussian_nll_loss}
+def _format(tensor: torch.Tensor, specification: str) -> str:
+    """PyTorch reads the value only of its own class, so a fake tensor would fail obscurely."""
+    if specification and not tensor.dim():
+        return format(tensor.item(), specification)
+    return object.__format__(tensor, specification)
+
+
+def _truth(tensor: torch.Tensor) -> bool:
+    """`torch.rand([]) < 0` never holds. Models with LayerDrop ask even when it is off."""
+    mode: Any = get_proxy_mode()
+    slot: Any = get_proxy_slot(tensor, mode.tracer, None)
+    if slot and (test := slot.proxy.node).target is torch.ops.aten.lt.Scalar:
+        draw, bound = test.args
+        is_untouched = len(draw.users) == 1 and not test.users  # Not even through a view.
+        is_uniform = draw.target is torch.ops.aten.rand.default and tensor.numel() == 1
+        if is_uniform and is_untouched and bound <= 0:
+            return False
+    return bool(tensor)
+
+
+SUBSTITUTES: dict[object, Callable[..., Any]] = {
+    F.gaussian_nll_loss: _gaussian_nll_loss,
+    torch.Tensor.__format__: _format,
+    torch.Tensor.__bool__: _truth,
+}

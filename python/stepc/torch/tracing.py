@@ -289,6 +289,15 @@ class Trace:
         return None
 
 
+def _is_validation(error: Exception) -> bool:
+    """Whether one of `torch.distributions` was checking its arguments or a sample."""
+    return any(
+        frame.f_globals.get("__name__", "").startswith("torch.distributions.")
+        and frame.f_code.co_name in ("__init__", "_validate_sample")
+        for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
+
+
 @contextmanager
 def _explained_errors() -> Iterator[None]:
     # Fake tensors log a failing op's traceback before they raise it.
@@ -300,7 +309,10 @@ def _explained_errors() -> Iterator[None]:
         raise
     except DataDependentOutputException as error:
         reason = "Python reads a tensor's value here, as .item() or an `if` does"
-        raise Error(f"{origin(error)}: {reason}, which a compiled step cannot do") from error
+        advice = "; give the distribution validate_args=False" if _is_validation(error) else ""
+        raise Error(
+            f"{origin(error)}: {reason}, which a compiled step cannot do{advice}"
+        ) from error
     except DynamicOutputShapeException as error:
         reason = f"the shape of {error.func}'s result depends on the data"
         raise Error(f"{origin(error)}: {reason}; keep the shape, and use a mask") from error
