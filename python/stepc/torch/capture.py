@@ -68,14 +68,20 @@ def split_result(result: Any) -> tuple[torch.Tensor, Tree | None, list[torch.Ten
         extras.collect(result[1], tensors)
         result = result[0]
     loss = result.get("loss") if isinstance(result, Mapping) else getattr(result, "loss", result)
+    if isinstance(loss, tuple | list):
+        raise Error(
+            f"the result is a {type(loss).__name__} of {len(loss)} values; have loss_fn return "
+            "the loss or a pair (loss, extras), such as (loss, (a, b))"
+        )
     if not isinstance(loss, torch.Tensor):
         raise Error(
-            f"the model gave a {type(result).__name__} with no loss in it; "
-            "pass the labels that it needs, or a loss_fn"
+            f"the result is a {type(result).__name__} with no loss in it; "
+            "pass the labels that the model needs, or a loss_fn that returns the loss"
         )
     if loss.numel() != 1 or not loss.is_floating_point():
         raise Error(
-            f"the loss must be one floating-point number, not {describe(loss.shape, loss.dtype)}"
+            f"the loss must be one floating-point number, not {describe(loss.shape, loss.dtype)}; "
+            "loss_fn(model, *batch) must return one or, without a loss_fn, the model"
         )
     return loss, extras, tensors
 
