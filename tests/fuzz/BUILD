@@ -5,7 +5,9 @@ package(default_testonly = True)
 
 cc_library(
     name = "target",
+    srcs = ["target.cc"],
     hdrs = ["target.h"],
+    alwayslink = True,
 )
 
 cc_library(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <random>
 #include <string>
 #include <type_traits>
@@ -71,6 +72,8 @@ void mutateTables(artifact::ArtifactT& artifact, Random& random) {
   if (random() % 2 == 0) artifact.report = R"({"a": [1]})";
 }
 
+}  // namespace
+
 void read(std::string_view bytes) {
   auto parsed = artifact::parse(bytes);
   if (!parsed.ok()) return require(!parsed.status().message().empty(), "a refusal has a reason");
@@ -89,26 +92,22 @@ void read(std::string_view bytes) {
   require(artifact::parse(artifact::serialize(step)).ok(), "what was read can be written and read");
 }
 
-}  // namespace
-}  // namespace stepc::fuzz
-
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  stepc::fuzz::read(stepc::fuzz::textOf(data, size));
-  return 0;
-}
-
-size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t maxSize, unsigned seed) {
-  using namespace stepc::fuzz;
+std::string mutate(std::string_view input, std::string_view donor, unsigned seed) {
   Random random(seed);
-  std::string bytes(textOf(data, size));
   if (random() % 8 == 0) {
-    if (auto parsed = stepc::artifact::parse(bytes); parsed.ok()) {
+    if (auto parsed = artifact::parse(input); parsed.ok()) {
       mutateTables(**parsed, random);
-      return copyOut(stepc::artifact::serialize(**parsed), data, maxSize);
+      return artifact::serialize(**parsed);
     }
   }
-  if (random() % 32 == 0) return LLVMFuzzerMutate(data, size, maxSize);
+  std::string bytes(input);
+  if (random() % 32 == 0) {
+    mutateBytes(bytes, /*growth=*/64);
+    return bytes;
+  }
   for (unsigned left = 1 + random() % 3; left > 0; --left) mutateInPlace(bytes, random);
   seal(bytes);
-  return copyOut(bytes, data, maxSize);
+  return bytes;
 }
+
+}  // namespace stepc::fuzz

@@ -5,7 +5,7 @@ def fuzz_target(name, library):
 
     Args:
       name: the target's name. Its seeds and past findings are the files of inputs/NAME.
-      library: defines libFuzzer's entry points.
+      library: defines what target.h asks for.
     """
     inputs = native.glob(["inputs/%s/*" % name])
     native.cc_test(

@@ -12,7 +12,6 @@
 #include "tests/fuzz/token_mutator.h"
 
 namespace stepc::fuzz {
-namespace {
 
 void read(std::string_view text) {
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
@@ -34,21 +33,8 @@ void read(std::string_view text) {
   require(isReadable, "what was read can be printed and read", errors);
 }
 
-}  // namespace
+std::string mutate(std::string_view input, std::string_view donor, unsigned seed) {
+  return mutateTokens(input, donor, seed);
+}
+
 }  // namespace stepc::fuzz
-
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  stepc::fuzz::read(stepc::fuzz::textOf(data, size));
-  return 0;
-}
-
-size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t maxSize, unsigned seed) {
-  using namespace stepc::fuzz;
-  return copyOut(mutateTokens(textOf(data, size), textOf(data, size), seed), data, maxSize);
-}
-
-size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, const uint8_t* other,
-                                 size_t otherSize, uint8_t* out, size_t maxSize, unsigned seed) {
-  using namespace stepc::fuzz;
-  return copyOut(mutateTokens(textOf(data, size), textOf(other, otherSize), seed), out, maxSize);
-}

@@ -20,8 +20,8 @@ int main(int argc, char** argv) {
     for (std::string_view input : absl::StrSplit(file, "\n// -----\n")) {
       std::fprintf(stderr, "%s, input %d\n", argv[i], number++);
       // In a block of its own, a sanitizer sees a read past its end.
-      std::vector<uint8_t> bytes(input.begin(), input.end());
-      LLVMFuzzerTestOneInput(bytes.data(), bytes.size());
+      std::vector<char> bytes(input.begin(), input.end());
+      stepc::fuzz::read({bytes.data(), bytes.size()});
     }
   }
   return 0;

@@ -2,6 +2,7 @@
 
 #include "tools/run/safetensors.h"
 
+#include <cstring>
 #include <string>
 
 #include "runtime/artifact/tensors.h"
@@ -9,13 +10,12 @@
 #include "tests/fuzz/token_mutator.h"
 
 namespace stepc::fuzz {
-namespace {
 
-void read(std::string_view bytes) {
-  absl::StatusOr<run::StoredTensors> tensors = run::parseSafetensors(bytes);
+void read(std::string_view input) {
+  absl::StatusOr<run::StoredTensors> tensors = run::parseSafetensors(input);
   if (!tensors.ok()) return require(!tensors.status().message().empty(), "a refusal has a reason");
   for (const auto& [name, tensor] : *tensors) {
-    require(tensor.bytes.begin() >= bytes.begin() && tensor.bytes.end() <= bytes.end(),
+    require(tensor.bytes.begin() >= input.begin() && tensor.bytes.end() <= input.end(),
             "a tensor lies within the file");
     require(tensor.typeAndShape().ends_with("]"), "a tensor has a description");
     for (artifact::ElementType type : artifact::EnumValuesElementType()) {
@@ -29,24 +29,20 @@ void read(std::string_view bytes) {
   }
 }
 
-}  // namespace
-}  // namespace stepc::fuzz
-
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  stepc::fuzz::read(stepc::fuzz::textOf(data, size));
-  return 0;
-}
-
 /// Mutates the JSON header, and mends the size that comes before it.
-size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t maxSize, unsigned seed) {
-  using namespace stepc::fuzz;
-  uint64_t headerSize = 0;
-  if (size < sizeof headerSize || seed % 16 == 0) return LLVMFuzzerMutate(data, size, maxSize);
-  std::memcpy(&headerSize, data, sizeof headerSize);
-  std::string_view rest = textOf(data, size).substr(sizeof headerSize);
-  std::string_view old = rest.substr(0, headerSize);
+std::string mutate(std::string_view input, std::string_view donor, unsigned seed) {
+  std::string file(input);
+  uint64_t size = 0;
+  if (file.size() < sizeof size || seed % 16 == 0) {
+    mutateBytes(file, /*growth=*/64);
+    return file;
+  }
+  std::memcpy(&size, file.data(), sizeof size);
+  std::string_view old = input.substr(sizeof size, size);
   std::string header = mutateTokens(old, old, seed);
-  headerSize = header.size();
-  std::string file(reinterpret_cast<const char*>(&headerSize), sizeof headerSize);
-  return copyOut(file.append(header).append(rest.substr(old.size())), data, maxSize);
+  size = header.size();
+  std::memcpy(file.data(), &size, sizeof size);
+  return file.replace(sizeof size, old.size(), header);
 }
+
+}  // namespace stepc::fuzz

@@ -217,7 +217,7 @@ std::string mutateTokens(std::string_view text, std::string_view donor, unsigned
 
 }  // namespace stepc::fuzz
 
-int LLVMFuzzerInitialize(int* argc, char*** argv) {
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   for (std::string_view argument : std::span(*argv, *argc)) {
     if (absl::ConsumePrefix(&argument, "-dict=")) stepc::fuzz::loadDictionary(argument);
   }
