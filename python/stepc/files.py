@@ -2,7 +2,8 @@
 
 import errno
 import os
-import shutil
+import select
+import stat
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -18,29 +19,52 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     What cannot be replaced, such as a pipe or /dev/stdout, is written to directly.
     """
     try:
-        if target := _replaceable_name(os.fspath(path)):
-            _replace(target, data)
+        name = os.fspath(path)
+        end = _follow_links(Path(name))
+        if os.path.basename(name) and _is_replaceable(end):
+            _replace(end, data)
         else:
-            with open(path, "ab") as stream:
-                stream.write(data)
+            _append(name, end, data)
     except OSError as error:
         raise Error(f"cannot write {os.fspath(path)}: {error.strerror}") from None
     except ValueError as error:
         raise Error(f"cannot write {os.fspath(path)!r}: {error}") from None
 
 
-def _replaceable_name(name: str) -> Path | None:
-    if not os.path.basename(name):
-        return None
-    path = Path(name)
+def _is_in_proc(path: Path) -> bool:
+    """Links under /proc, where /dev/stdout leads, stand for open files rather than for names."""
+    return Path(os.path.realpath(path.parent)).is_relative_to("/proc")
+
+
+def _follow_links(path: Path) -> Path:
     for _ in range(_MAX_LINKS):
-        # Links under /proc, where /dev/stdout leads, stand for open files rather than for names.
-        if Path(os.path.realpath(path.parent)).is_relative_to("/proc"):
+        if _is_in_proc(path) or not path.is_symlink():
             break
-        if not path.is_symlink():
-            return path if path.is_file() or not path.exists() else None
         path = path.parent / path.readlink()
-    return None
+    return path
+
+
+def _is_replaceable(end: Path) -> bool:
+    return not _is_in_proc(end) and not end.is_symlink() and (end.is_file() or not end.exists())
+
+
+def _append(name: str, end: Path, data: bytes) -> None:
+    try:
+        descriptor = os.open(name, os.O_WRONLY | os.O_APPEND)
+    except OSError:
+        # A socket, or another user's pipe, cannot be opened again by name.
+        if os.path.realpath(end.parent) != os.path.realpath("/proc/self/fd") or not end.exists():
+            raise
+        descriptor = os.dup(int(end.name))
+    try:
+        room, rest = select.poll(), memoryview(data)
+        room.register(descriptor, select.POLLOUT)
+        while rest:
+            room.poll()  # An inherited descriptor may be set not to block.
+            with suppress(BlockingIOError):
+                rest = rest[os.write(descriptor, rest) :]
+    finally:
+        os.close(descriptor)
 
 
 def _replace(target: Path, data: bytes) -> None:
@@ -48,10 +72,13 @@ def _replace(target: Path, data: bytes) -> None:
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     temporary = target.with_name(f".stepc-{uuid.uuid4().hex}.part")
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
     try:
-        with open(temporary, "xb") as file:
-            with suppress(OSError):
-                shutil.copymode(target, temporary)
+        with open(os.open(temporary, flags, 0o666 if mode is None else mode), "wb") as file:
+            if mode is not None:
+                with suppress(OSError):
+                    os.fchmod(file.fileno(), mode)  # The umask may have taken some away.
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 
 namespace stepc {
@@ -38,17 +40,47 @@ bool isInProc(const fs::path& path) {
   return statfs(path.parent_path().c_str(), &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
 }
 
-/// The name to rename a new file to, or nothing if `path` can only be opened.
-std::optional<fs::path> replaceableName(fs::path path) {
-  if (!path.has_filename()) return std::nullopt;
-  for (int link = 0; link < kMaxLinks && !isInProc(path); ++link) {
-    std::error_code ignored;
-    fs::file_status status = fs::symlink_status(path, ignored);
-    if (!fs::exists(status) || fs::is_regular_file(status)) return path;
-    if (!fs::is_symlink(status)) break;
+fs::path followLinks(fs::path path) {
+  std::error_code ignored;
+  for (int link = 0; link < kMaxLinks && !isInProc(path) && fs::is_symlink(path, ignored); ++link) {
     path = path.parent_path() / fs::read_symlink(path, ignored);
   }
-  return std::nullopt;
+  return path;
+}
+
+/// The name to rename a new file to, or nothing if `path` can only be opened.
+std::optional<fs::path> replaceableName(const fs::path& path) {
+  fs::path end = followLinks(path);
+  if (!path.has_filename() || isInProc(end)) return std::nullopt;
+  std::error_code ignored;
+  fs::file_status status = fs::symlink_status(end, ignored);
+  return !fs::exists(status) || fs::is_regular_file(status) ? std::optional(end) : std::nullopt;
+}
+
+/// The descriptor that a name such as /dev/stdout stands for, if it is open for writing. A socket,
+/// or another user's pipe, cannot be opened again by name.
+std::optional<int> ownOutput(const fs::path& path) {
+  fs::path end = followLinks(path);
+  std::error_code ignored;
+  int number = 0;
+  if (!isInProc(end) || !absl::SimpleAtoi(end.filename().native(), &number) ||
+      fs::canonical(end.parent_path(), ignored) != fs::canonical("/proc/self/fd", ignored)) {
+    return std::nullopt;
+  }
+  int flags = fcntl(number, F_GETFL);
+  return flags >= 0 && (flags & O_ACCMODE) != O_RDONLY ? std::optional(number) : std::nullopt;
+}
+
+FileDescriptor openToAppend(const fs::path& path) {
+  std::optional<int> own = ownOutput(path);
+  int number = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  return FileDescriptor(number < 0 && own ? fcntl(*own, F_DUPFD_CLOEXEC, 0) : number);
+}
+
+std::optional<mode_t> permissionsOf(const fs::path& path) {
+  struct stat info{};
+  if (stat(path.c_str(), &info) != 0) return std::nullopt;
+  return info.st_mode & ACCESSPERMS;
 }
 
 /// A file that gets its name only when it is whole leaves nothing behind after a kill. Not every
@@ -62,8 +94,9 @@ class Replacement {
       : target_(std::move(target)), folder_(target_.parent_path() / ".") {
     // Renaming would not mind that the file is read-only.
     if (access(target_.c_str(), W_OK) != 0 && errno != ENOENT) return;
+    mode_t mode = permissionsOf(target_).value_or(DEFFILEMODE);
     auto create = [&](const char* name, int flags) {
-      file_ = FileDescriptor(open(name, O_WRONLY | O_CLOEXEC | flags, 0666));
+      file_ = FileDescriptor(open(name, O_WRONLY | O_CLOEXEC | flags, mode));
       return static_cast<bool>(file_);
     };
     if (naming == Naming::kWhenWhole) {
@@ -79,8 +112,8 @@ class Replacement {
   const FileDescriptor& file() const { return file_; }
 
   bool commit() {
-    struct stat old{};
-    if (stat(target_.c_str(), &old) == 0) fchmod(file_.get(), old.st_mode & ACCESSPERMS);
+    // The umask may have taken some away.
+    if (std::optional<mode_t> mode = permissionsOf(target_)) fchmod(file_.get(), *mode);
     auto link = [&](const char* name) {
       std::string self = absl::StrCat("/proc/self/fd/", file_.get());
       return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
@@ -125,7 +158,13 @@ FileDescriptor::~FileDescriptor() {
 bool FileDescriptor::writeAll(std::string_view bytes) const {
   while (!bytes.empty()) {
     ssize_t written = write(number_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return false;
+    if (written < 0 && errno == EAGAIN) {
+      // An inherited descriptor may be set not to block.
+      pollfd room{.fd = number_, .events = POLLOUT, .revents = 0};
+      poll(&room, 1, /*timeout=*/-1);
+    } else if (written < 0 && errno != EINTR) {
+      return false;
+    }
     if (written > 0) bytes.remove_prefix(written);
   }
   return true;
@@ -168,7 +207,7 @@ absl::Status writeFileAtomically(std::string_view path, std::span<const std::str
     };
     return replace(Naming::kWhenWhole).ok() ? absl::OkStatus() : replace(Naming::kAtOnce);
   }
-  FileDescriptor file(open(std::string(path).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  FileDescriptor file = openToAppend(path);
   return writePieces(file, pieces) ? absl::OkStatus() : lastError("write", path);
 }
 
@@ -177,9 +216,12 @@ absl::Status checkWritable(std::string_view path) {
     Replacement trial(*target, Naming::kAtOnce);
     return trial.file() ? absl::OkStatus() : lastError("write", path);
   }
+  if (ownOutput(path)) return absl::OkStatus();
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
     errno = EISDIR;
+  } else if (fs::is_socket(path, ignored)) {
+    errno = ENXIO;
   } else if (access(std::string(path).c_str(), W_OK) == 0) {
     return absl::OkStatus();
   }

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
 #include <iterator>
 #include <string>
+#include <thread>
 
 #include "tests/runtime/testing.h"
 
@@ -51,6 +54,30 @@ TEST(Files, WritesToAPipeAndToARedirectedStream) {
   ASSERT_TRUE(log.writeAll("before "));
   EXPECT_OK(writeFileAtomically("/dev/fd/" + std::to_string(log.get()), "after"));
   EXPECT_THAT(readFile(path), IsOkAndHolds("before after"));
+}
+
+TEST(Files, WritesToASocketThatDoesNotBlock) {
+  int ends[2];
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+  FileDescriptor reader(ends[0]);
+  fcntl(ends[1], F_SETFL, O_NONBLOCK);
+  std::string link = freshDirectory() + "/stdout";
+  fs::create_symlink("/dev/fd/" + std::to_string(ends[1]), link);
+  const std::string sent(size_t{4} << 20, 'x');
+  std::jthread writer([&] {
+    EXPECT_OK(checkWritable(link));
+    EXPECT_OK(writeFileAtomically(link, sent));
+    close(ends[1]);
+  });
+  std::string received(sent.size(), '\0');
+  recv(reader.get(), received.data(), received.size(), MSG_WAITALL);
+  EXPECT_TRUE(received == sent);
+}
+
+TEST(Files, TheNameOfASocketIsNotWritable) {
+  std::string path = freshDirectory() + "/socket";
+  ASSERT_EQ(mknod(path.c_str(), S_IFSOCK | S_IRWXU, 0), 0);
+  EXPECT_THAT(checkWritable(path), failsWith("No such device"));
 }
 
 TEST(Files, AFailedWriteChangesNothing) {
