@@ -67,16 +67,21 @@ class BuildLock {
       : path_(std::move(path)),
         file_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {}
   ~BuildLock() {
-    if (!file_ || isTakenByAnother_) return;
-    unlink(path_.c_str());
+    if (!isHeld_) return;
+    if (hasItsName()) unlink(path_.c_str());
     // Closing is not enough if the process has forked meanwhile.
     flock(file_.get(), LOCK_UN);
   }
 
   /// False only if someone else has it.
   bool tryToTake() {
-    isTakenByAnother_ = file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    return !isTakenByAnother_;
+    if (!file_) return true;
+    if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
+    // Without its name, the lock's holder has finished. If that stored nothing, the others who
+    // waited are unlikely to, and should not now build one after another.
+    isHeld_ = hasItsName();
+    if (!isHeld_) flock(file_.get(), LOCK_UN);
+    return true;
   }
 
   /// `patience` covers a holder that is stopped.
@@ -90,9 +95,15 @@ class BuildLock {
   }
 
  private:
+  bool hasItsName() const {
+    struct stat own{}, named{};
+    return fstat(file_.get(), &own) == 0 && stat(path_.c_str(), &named) == 0 &&
+           own.st_ino == named.st_ino;
+  }
+
   fs::path path_;
   FileDescriptor file_;
-  bool isTakenByAnother_ = true;
+  bool isHeld_ = false;
 };
 
 absl::StatusOr<std::string> load(const fs::path& path) {
@@ -217,6 +228,12 @@ std::vector<Cache::Listing> Cache::list(size_t most) const {
     entries.push_back({file.path.stem(), file.bytes, file.modified, readEntryNote(file.path)});
   }
   return entries;
+}
+
+absl::StatusOr<std::string> Cache::peek(const Listing& entry) const {
+  STEPC_ASSIGN_OR_RETURN(EntryFile file,
+                         readEntryFile(options_.directory / absl::StrCat(entry.key, kEntrySuffix)));
+  return std::move(file.artifact);
 }
 
 absl::Status Cache::clear() const {

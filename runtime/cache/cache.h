@@ -66,6 +66,8 @@ class Cache {
 
   /// The entries that were used last, and the latest first.
   std::vector<Listing> list(size_t most = SIZE_MAX) const;
+  /// The entry's artifact. This does not count as a use.
+  absl::StatusOr<std::string> peek(const Listing& entry) const;
   /// Removes every entry and what killed builds have left, but no other file.
   absl::Status clear() const;
 

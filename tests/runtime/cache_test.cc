@@ -15,6 +15,7 @@
 #include <fstream>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "runtime/support/files.h"
@@ -94,6 +95,34 @@ TEST_F(CacheTest, EightThreadsBuildOnce) {
   }
   threads.clear();
   EXPECT_EQ(builds, 1);
+}
+
+TEST_F(CacheTest, WaitersBuildTogetherIfNothingWasStoredAndLeaveANewLockAlone) {
+  static constexpr int kWaiters = 3;
+  options_.limitBytes = 0;
+  auto await = [](const std::atomic<int>& count) {
+    for (int tries = 0; count < kWaiters && tries < 10000; ++tries)
+      std::this_thread::sleep_for(1ms);
+    EXPECT_EQ(count, kWaiters);
+  };
+  fs::path lock = options_.directory / "ab.stepc-lock";
+  std::atomic<int> waiting = 0, building = 0;
+  auto follow = [&] {
+    bool hasWaited = false;
+    auto keepWaiting = [&] { return waiting += std::exchange(hasWaited, true) ? 0 : 1, true; };
+    auto build = [&] {
+      std::ofstream newcomers(lock, std::ios::app);
+      return ++building, await(building), bytes_;
+    };
+    EXPECT_OK(Cache(options_).getOrBuild("ab", build, {nullptr, keepWaiting}));
+  };
+  std::vector<std::jthread> threads(kWaiters);
+  EXPECT_OK(Cache(options_).getOrBuild("ab", [&] {
+    for (auto& thread : threads) thread = std::jthread(follow);
+    return await(waiting), bytes_;
+  }));
+  threads.clear();
+  EXPECT_TRUE(fs::exists(lock));
 }
 
 TEST_F(CacheTest, ADeadBuilderHoldsNobodyUp) {
