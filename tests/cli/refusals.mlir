@@ -20,6 +20,10 @@
 // RUN:   | FileCheck %s --check-prefix DIFFERENT
 // DIFFERENT: they disagree on {{.*}}what they were compiled from
 
+// RUN: not stepc check %t/one.stepc 2>&1 | FileCheck %s --check-prefix COMPILED
+// RUN: cd %t && not stepc compile one.stepc 2>&1 | FileCheck %s --check-prefix COMPILED
+// COMPILED: one.stepc is a compiled artifact, and this command wants a program's text
+
 //--- program.mlir
 exec.program @copy(%x: !exec.view<4xf32>) {
   %y = exec.result 0 : <4xf32>

@@ -5,6 +5,7 @@
 #include "compiler/check.h"
 #include "compiler/compiler.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "runtime/artifact/format.h"
 #include "runtime/support/files.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/progress_line.h"
@@ -19,7 +20,11 @@ namespace {
 LogicalResult withSource(const std::string& path, llvm::function_ref<LogicalResult(Source)> use) {
   absl::StatusOr<std::string> text = readFile(path == "-" ? "/dev/stdin" : path);
   if (!text.ok()) return fail(text.status().message());
-  return use({*text, path == "-" ? llvm::StringRef("<stdin>") : path});
+  llvm::StringRef name = path == "-" ? llvm::StringRef("<stdin>") : path;
+  if (artifact::parse(*text).ok()) {
+    return fail(name + " is a compiled artifact, and this command wants a program's text");
+  }
+  return use({*text, name});
 }
 
 llvm::FailureOr<CompiledStep> compileWithProgress(Source source, const PipelineOptions& options) {
@@ -49,10 +54,10 @@ LogicalResult compileFile(const std::string& input, std::string output,
     if (input == "-") return fail("name the artifact with -o");
     output = std::filesystem::path(input).filename().replace_extension(".stepc");
   }
-  if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
-    return fail("the artifact would overwrite its source, " + input);
-  }
   return withSource(input, [&](Source source) {
+    if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
+      return fail("the artifact would overwrite its source, " + input);
+    }
     llvm::FailureOr<CompiledStep> step = compileWithProgress(source, options);
     if (failed(step)) return llvm::failure();
     absl::Status written = writeFileAtomically(output, step->artifact);
