@@ -108,14 +108,25 @@ def check_text(
     return [(each["name"], each["verdict"]) for each in passes], output.warnings
 
 
+# The size of a new thread's stack is one setting for the whole process.
+_stack_lock = threading.RLock()
+os.register_at_fork(
+    before=_stack_lock.acquire,
+    after_in_parent=_stack_lock.release,
+    after_in_child=_stack_lock.release,
+)
+
+
 def _start_thread(work: Callable[[], None]) -> None:
-    usual = threading.stack_size(_STACK_BYTES)
     try:
-        threading.Thread(target=work, name="stepc", daemon=False).start()
+        with _stack_lock:
+            usual = threading.stack_size(_STACK_BYTES)
+            try:
+                threading.Thread(target=work, name="stepc", daemon=False).start()
+            finally:
+                threading.stack_size(usual)
     except RuntimeError:  # There are no threads left, or Python is shutting down.
         work()
-    finally:
-        threading.stack_size(usual)
 
 
 class _Job:
