@@ -12,15 +12,8 @@ from stepc.errors import Error, warn
 from stepc.files import write_atomically
 from stepc.ir import Shape
 from stepc.native import compiler, mpi
-from stepc.native.runtime import Artifact, Buffers, Executor
+from stepc.native.runtime import INPUT, RESULT, STATE, Artifact, Buffers, Executor
 from stepc.profile import Profile
-
-_ELEMENT_BYTES = {
-    **dict.fromkeys(["i1", "i8", "ui8", "f8E4M3FN", "f8E5M2"], 1),
-    **dict.fromkeys(["i16", "ui16", "f16", "bf16"], 2),
-    **dict.fromkeys(["i32", "ui32", "f32"], 4),
-    **dict.fromkeys(["i64", "ui64", "f64"], 8),
-}
 
 
 class Slot(NamedTuple):
@@ -33,10 +26,11 @@ class Slot(NamedTuple):
     """What one rank holds, which is a piece of a sharded state."""
 
 
-def _slot(described: dict[str, Any], data_ranks: int) -> Slot:
-    shape, is_sharded = tuple(described["shape"]), described.get("sharded", False)
-    count = -(-math.prod(shape) // (data_ranks if is_sharded else 1))
-    nbytes = count * _ELEMENT_BYTES[described["type"]]
+def _slot(described: dict[str, Any], nbytes: int, data_ranks: int) -> Slot:
+    shape = tuple(described["shape"])
+    if described.get("sharded") and (count := math.prod(shape)):
+        # An executor knows this too, but there is none until all the ranks are there.
+        nbytes = nbytes // count * -(-count // data_ranks)
     return Slot(described["name"], described["type"], shape, nbytes)
 
 
@@ -54,8 +48,11 @@ class HostProgram:
         self.ranks: int = math.prod(self._mesh.values())
         self.data_ranks: int = self._mesh.get("data", 1)
         self.states, self.inputs, self.results = (
-            [_slot(each, self.data_ranks) for each in description[role]]
-            for role in ("states", "inputs", "results")
+            [
+                _slot(each, self.artifact.tensor_bytes(role, index), self.data_ranks)
+                for index, each in enumerate(description[key])
+            ]
+            for key, role in (("states", STATE), ("inputs", INPUT), ("results", RESULT))
         )
         self._inputs = Buffers([slot.nbytes for slot in self.inputs])
         self._results = Buffers([slot.nbytes for slot in self.results])

@@ -16,6 +16,7 @@ from stepc.profile import Profile
 from stepc.signals import Held
 
 ALLREDUCE, BROADCAST, SEND, RECEIVE = range(4)
+STATE, INPUT, RESULT = range(3)
 
 Receipt = list[int | None]
 """Receives what the runtime returned for a step."""
@@ -69,6 +70,18 @@ class _Buffer(ctypes.Structure):
     _fields_ = (("data", c_void_p), ("bytes", c_size_t))
 
 
+class _TensorInfo(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("name", c_char_p),
+        ("type", c_int32),
+        ("is_unsigned", c_int32),
+        ("shape", c_void_p),
+        ("dimensions", c_size_t),
+        ("bytes", c_size_t),
+    )
+
+
 class Holdings(NamedTuple):
     """What a context and its executors hold; see `stepc_holdings` in runtime.h."""
 
@@ -92,6 +105,7 @@ def _library() -> ctypes.CDLL:
             "stepc_error_destroy": [None, error],
             "stepc_artifact_load": [error, c_char_p, c_size_t, c_void_p],
             "stepc_artifact_describe": [c_char_p, handle],
+            "stepc_artifact_tensor_info": [error, handle, c_int32, c_size_t, c_void_p],
             "stepc_artifact_initialize_state": [error, handle, c_size_t, c_uint64, _Buffer],
             "stepc_artifact_destroy": [None, handle],
             "stepc_communicator_create_host": [error, c_void_p, c_void_p],
@@ -221,6 +235,12 @@ class Artifact:
         _check(library.stepc_artifact_load(data, len(data), ctypes.byref(self.handle)))
         weakref.finalize(self, library.stepc_artifact_destroy, self.handle)
         self.description: dict[str, Any] = json.loads(library.stepc_artifact_describe(self.handle))
+
+    def tensor_bytes(self, role: int, index: int) -> int:
+        """The size of the whole of a `STATE`, an `INPUT` or a `RESULT`."""
+        info = _TensorInfo(ctypes.sizeof(_TensorInfo))
+        _check(_library().stepc_artifact_tensor_info(self.handle, role, index, ctypes.byref(info)))
+        return int(info.bytes)
 
     def initialize_state(self, index: int, address: int, nbytes: int, seed: int = 0) -> None:
         """Writes a state's first value to host memory."""
