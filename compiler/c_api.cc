@@ -1,5 +1,7 @@
 #include <malloc.h>
 
+#include <algorithm>
+#include <cstring>
 #include <exception>
 #include <new>
 #include <optional>
@@ -72,8 +74,11 @@ bool convert(const stepc_named_tensor* tensors, size_t count,
   return true;
 }
 
-bool convert(const stepc_check_data& data, stepc::CheckData& converted) {
-  if (data.struct_size < sizeof(stepc_check_data)) return false;
+/// Fields that the caller's header did not have yet are zero.
+bool convert(const stepc_check_data* given, stepc::CheckData& converted) {
+  if (given->struct_size == 0) return false;
+  stepc_check_data data{};
+  std::memcpy(&data, given, std::min(given->struct_size, sizeof data));
   converted.seed = data.seed;
   return convert(data.inputs, data.input_count, converted.inputs) &&
          convert(data.states, data.state_count, converted.states);
@@ -163,7 +168,7 @@ int32_t stepc_compiler_check(stepc_compiler* compiler, const char* source, size_
   return produce(compiler, source, verdicts, [&]() -> stepc_output* {
     namespace json = llvm::json;
     stepc::CheckData given;
-    if (data != nullptr && !convert(*data, given)) {
+    if (data != nullptr && !convert(data, given)) {
       fail(compiler,
            "the data to check on needs its struct_size, and each tensor a name and bytes");
       return nullptr;
