@@ -25,6 +25,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+constexpr auto kDepartureCheckInterval = 250ms;
+
 /// Decides how long to rest between polls. MPI moves data only while it is polled, and has no way
 /// to sleep until there is some; but a poll takes the core from the step's own work.
 class PollPacer {
@@ -174,6 +176,7 @@ class ProgressThread {
         awaited_ = nullptr;
         changed_.notify_all();
       }
+      if (busy && awaited_) checkForDepartures(lock);
       if (submitted_.front() || closing_ || !failure_.ok()) continue;
       if (!busy) {
         work_.wait(lock);
@@ -186,6 +189,16 @@ class ProgressThread {
         lock.lock();
       }
     }
+  }
+
+  void checkForDepartures(std::unique_lock<std::mutex>& lock) {
+    Clock::time_point now = Clock::now();
+    if (now < nextDepartureCheck_) return;
+    nextDepartureCheck_ = now + kDepartureCheckInterval;
+    lock.unlock();
+    absl::Status status = session_->checkForDepartures();
+    lock.lock();
+    failure_.Update(status);
   }
 
   /// These return whether there was any work.
@@ -208,6 +221,7 @@ class ProgressThread {
   }
 
   std::thread thread_;
+  Clock::time_point nextDepartureCheck_;
   /// By ticket.
   std::deque<Transfer> transfers_;
 

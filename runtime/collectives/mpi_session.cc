@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -16,6 +19,9 @@
 
 namespace stepc {
 namespace {
+
+/// The greatest that every MPI allows.
+constexpr int kFarewellTag = 32767;
 
 constexpr const char* kOverride = "STEPC_MPI_LIBRARY";
 constexpr const char* kMpichName = "libmpi.so.12";
@@ -69,6 +75,7 @@ absl::StatusOr<std::unique_ptr<MpiSession>> MpiSession::open() {
   STEPC_ASSIGN_OR_RETURN(void* library, loadLibrary());
   STEPC_RETURN_IF_ERROR(session->bind(library));
   STEPC_RETURN_IF_ERROR(session->initialize());
+  STEPC_RETURN_IF_ERROR(session->expectFarewells());
   return session;
 }
 
@@ -106,10 +113,51 @@ absl::Status MpiSession::initialize() {
   return toStatus(commSize_(communicator_, &worldSize_));
 }
 
+absl::Status MpiSession::expectFarewells() {
+  for (Farewells* farewells : {&ours_, &theirs_}) {
+    farewells->tallies.resize(worldSize_);
+    farewells->requests.resize(worldSize_, MPI_REQUEST_NULL);
+  }
+  finished_.resize(worldSize_);
+  statuses_.resize(worldSize_);
+  for (int rank = 0; rank < worldSize_; ++rank) {
+    if (rank == rank_) continue;
+    STEPC_RETURN_IF_ERROR(toStatus(irecv_(&theirs_.tallies[rank], sizeof(Tally), MPI_BYTE, rank,
+                                          kFarewellTag, communicator_, &theirs_.requests[rank])));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> MpiSession::advance(Farewells& farewells) {
+  STEPC_RETURN_IF_ERROR(test(farewells.requests, finished_.data(), statuses_.data()).status());
+  return std::ranges::count(farewells.requests, MPI_REQUEST_NULL) == worldSize_;
+}
+
+absl::Status MpiSession::checkForDepartures() {
+  STEPC_RETURN_IF_ERROR(advance(theirs_).status());
+  for (int rank = 0; rank < worldSize_; ++rank) {
+    if (rank == rank_ || theirs_.requests[rank] != MPI_REQUEST_NULL) continue;
+    // What it began before it left may still be on its way.
+    const Tally &ours = ours_.tallies[rank], &theirs = theirs_.tallies[rank];
+    if (ours.received > theirs.sent || ours.sent > theirs.received) {
+      return absl::UnavailableError(absl::StrCat("rank ", rank, " has left the job"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 void MpiSession::close() {
   int finalized = 0;
   finalized_(&finalized);
   if (finalized) return;
+  for (int rank = 0; rank < worldSize_; ++rank) {
+    if (rank == rank_) continue;
+    isend_(&ours_.tallies[rank], sizeof(Tally), MPI_BYTE, rank, kFarewellTag, communicator_,
+           &ours_.requests[rank]);
+  }
+  while (!advance(ours_).value_or(true) || !advance(theirs_).value_or(true)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
   commFree_(&communicator_);
   if (ownsMpi_) finalize_();
 }
@@ -117,12 +165,14 @@ void MpiSession::close() {
 absl::Status MpiSession::send(std::span<const std::byte> bytes, int rank, int tag,
                               MPI_Request& request) {
   int count = static_cast<int>(bytes.size());
+  ++ours_.tallies[rank].sent;
   return toStatus(isend_(bytes.data(), count, MPI_BYTE, rank, tag, communicator_, &request));
 }
 
 absl::Status MpiSession::receive(std::span<std::byte> bytes, int rank, int tag,
                                  MPI_Request& request) {
   int count = static_cast<int>(bytes.size());
+  ++ours_.tallies[rank].received;
   return toStatus(irecv_(bytes.data(), count, MPI_BYTE, rank, tag, communicator_, &request));
 }
 

@@ -7,8 +7,10 @@
 #include <mpi.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -20,8 +22,10 @@ class MpiSession {
  public:
   /// Initializes MPI unless the process has, and takes a communicator of its own. Collective.
   static absl::StatusOr<std::unique_ptr<MpiSession>> open();
-  /// Collective, so it is left out after a failure.
+  /// Bids the other ranks farewell, and awaits theirs. So it is left out after a failure.
   void close();
+  /// Fails if a rank has closed its session without its end of a message that this one began.
+  absl::Status checkForDepartures();
 
   int rank() const { return rank_; }
   int worldSize() const { return worldSize_; }
@@ -35,6 +39,21 @@ class MpiSession {
                                             MPI_Status* statuses);
 
  private:
+  /// How many messages one rank has begun with another. It is what a farewell says.
+  struct Tally {
+    int64_t sent = 0;
+    int64_t received = 0;
+  };
+
+  /// Each is indexed by rank.
+  struct Farewells {
+    std::vector<Tally> tallies;
+    std::vector<MPI_Request> requests;
+  };
+
+  absl::Status expectFarewells();
+  /// Whether all have arrived, or gone out.
+  absl::StatusOr<bool> advance(Farewells& farewells);
   absl::Status bind(void* library);
   absl::Status initialize();
   absl::Status toStatus(int code) const;
@@ -58,6 +77,10 @@ class MpiSession {
   bool ownsMpi_ = false;
   int rank_ = 0;
   int worldSize_ = 1;
+
+  Farewells ours_, theirs_;
+  std::vector<int> finished_;
+  std::vector<MPI_Status> statuses_;
 };
 
 }  // namespace stepc

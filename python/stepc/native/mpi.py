@@ -28,6 +28,7 @@ def world() -> MpiCommunicator:
     @atexit.register
     def leave() -> None:
         # An orderly end would wait for the other ranks. Without one, the launcher stops them.
+        # `sys.exit` leaves no trace here. A rank that still needs this one then gets an error.
         if not hasattr(sys, "last_value"):
             communicator.close()
 
