@@ -17,17 +17,21 @@ namespace {
 /// What these add only shows in a step that has a fault or overflows.
 constexpr StringRef kSafeguards[] = {"check-indices", "scale-loss", "guard-state"};
 
+LogicalResult runSilently(PipelineStage stage, ModuleOp module) {
+  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic&) { return success(); });
+  PassManager manager(module.getContext());
+  manager.addPass(std::move(stage.pass));
+  return manager.run(module);
+}
+
 /// A copy in which gradients that the interpreter cannot take itself are spelled out, so that the
 /// passes before `autodiff` are checked too. If that fails, the pipeline will say why.
 OwningOpRef<ModuleOp> runnableCopy(ModuleOp module) {
   OwningOpRef<ModuleOp> copy = module.clone();
-  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic&) { return success(); });
   for (PipelineStage& stage : llvm::cantFail(buildPipeline({}))) {
     if (!llvm::is_contained({"expand-minimize", "autodiff"}, stage.pass->getArgument())) continue;
     if (!findObstacle(*copy)) break;
-    PassManager manager(module.getContext());
-    manager.addPass(std::move(stage.pass));
-    if (failed(manager.run(*copy))) return module.clone();
+    if (failed(runSilently(std::move(stage), *copy))) return module.clone();
   }
   return copy;
 }
@@ -68,6 +72,22 @@ auto cancelledBy(Session& session) {
   return [&session](Operation&, ValueFinder) { return session.continuePhase(); };
 }
 
+/// Passes add states, so only a finished copy of the program shows whether every name that is given
+/// exists. If there can be none, the pipeline will say why.
+LogicalResult verifyNames(Session& session, const PipelineOptions& options, const CheckData& data) {
+  if (data.inputs.empty() && data.states.empty()) return success();
+  std::optional<std::vector<PipelineStage>> stages =
+      llvm::expectedToStdOptional(buildPipeline(options));
+  if (!stages) return success();
+  OwningOpRef<ModuleOp> copy = session.module().clone();
+  for (PipelineStage& stage : *stages) {
+    if (failed(session.continuePhase())) return failure();
+    if (failed(runSilently(std::move(stage), *copy))) return success();
+  }
+  FailureOr<Signature> signature = signatureOf(*copy);
+  return failed(signature) ? failure() : data.verifyAllUsed(*signature);
+}
+
 }  // namespace
 
 FailureOr<std::string> Checker::judge(StringRef pass, PipelineStage::Purpose purpose) {
@@ -89,10 +109,16 @@ FailureOr<std::string> Checker::judge(StringRef pass, PipelineStage::Purpose pur
   FailureOr<Run> ran = run(pass, std::move(module));
   if (failed(ran)) return failure();
   if (const std::optional<Overflow>& overflow = ran->overflow) {
-    if (duty == Duty::None && !seesWholeBatch_)
+    if (duty == Duty::None && !seesWholeBatch_) {
+      if (!earlyOverflow_) earlyOverflow_ = overflow;
       return std::string("gives numbers that are not finite");
+    }
     return emitError(overflow->location)
            << (duty == Duty::None ? "" : ("after " + pass + ", ").str()) << overflow->description;
+  }
+  if (std::optional<Overflow> early = std::exchange(earlyOverflow_, std::nullopt)) {
+    emitWarning(early->location) << "the passes up to " << pass
+                                 << " are not checked, since before it " << early->description;
   }
   FailureOr<Trial> trial = widen(pass, std::move(ran->trial));
   if (failed(trial) || failed(compare(pass, *trial, duty))) return failure();
@@ -195,7 +221,10 @@ LogicalResult check(Source source, const PipelineOptions& options, const CheckDa
                     VerdictHandler verdicts, const DiagnosticHandler& handler,
                     const ProgressHandler& progress) {
   Session session(handler, progress);
-  if (failed(session.startPhase("reading")) || failed(session.parse(source))) return failure();
+  if (failed(session.startPhase("reading")) || failed(session.parse(source)) ||
+      failed(verifyNames(session, options, data))) {
+    return failure();
+  }
   Checker checker(session, data, options.accumulate);
   LogicalResult ran =
       session.runPipeline(options, [&](StringRef pass, PipelineStage::Purpose purpose) {
@@ -206,8 +235,7 @@ LogicalResult check(Source source, const PipelineOptions& options, const CheckDa
       });
   if (failed(ran)) return failure();
   if (std::optional<Obstacle> obstacle = findObstacle(session.module())) return obstacle->report();
-  FailureOr<Signature> signature = signatureOf(session.module());
-  return failed(signature) ? failure() : data.verifyAllUsed(*signature);
+  return signatureOf(session.module());
 }
 
 }  // namespace stepc

@@ -56,6 +56,8 @@ class Checker {
   std::optional<Trial> reference_;
   bool referenceUsedAutodiff_ = false;
   std::optional<mlir::OperationFingerPrint> lastSeen_;
+  /// What has kept the passes so far from being compared.
+  std::optional<Overflow> earlyOverflow_;
   bool seesWholeBatch_ = false;
   bool hasWarned_ = false;
 };

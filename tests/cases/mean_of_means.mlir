@@ -22,6 +22,10 @@
 // RUN: python %S/tensors.py write %t.data x=F32:4,9,9,0,0,0,9,9,9 counted=BOOL:1,0,0,1,1,1,0,0,0
 // RUN: mpiexec -n 3 stepc-run %t.stepc --data %t.data --save %t.state --quiet
 // RUN: python %S/tensors.py print %t.state | FileCheck %s --check-prefix MPI
+
+// Until the loss is weighed, the last rank's is the mean of nothing.
+// RUN: stepc check %s --ranks 3 --data %t.data 2>&1 | FileCheck %s --check-prefix UNCHECKED
+// UNCHECKED: warning: {{.*}} the passes up to {{.*}} are not checked, since before it {{.*}} nan
 // MPI: w = [-1]
 
 // CHECK: rank [[LAST]] state w = [-[[MEAN]]]

@@ -292,6 +292,20 @@ TEST_F(Compiler, ChecksOnTheDataOfEachRankAndMicroBatch) {
   EXPECT_THAT(checkOn({{"x", nullptr, 16}}).errors, ElementsAre(HasSubstr("a name and bytes")));
 }
 
+TEST_F(Compiler, RefusesAMisspeltNameBeforeItChecksAnything) {
+  const float overflowing[] = {1e30, 1e30, 1e30, 1e30};
+  EXPECT_THAT(checkOn({{"x", overflowing, 16}, {"y", overflowing, 16}}).errors,
+              ElementsAre(HasSubstr("has no input 'y'")));
+}
+
+TEST_F(Compiler, ReadsOnlyTheFieldsThatTheCallersHeaderHas) {
+  stepc_check_data data{};
+  data.state_count = 1;
+  EXPECT_THAT(check(&data).errors, ElementsAre(HasSubstr("needs its struct_size")));
+  data.struct_size = offsetof(stepc_check_data, states);
+  EXPECT_TRUE(check(&data).succeeded);
+}
+
 TEST_F(Compiler, PrintsTheIrAfterAPass) {
   EXPECT_THAT(printIr(nullptr).bytes, HasSubstr("train.minimize"));
   EXPECT_THAT(printIr("expand-minimize").bytes, HasSubstr("train.grad"));
