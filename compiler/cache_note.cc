@@ -9,6 +9,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
+#include "runtime/artifact/format.h"
 
 namespace stepc {
 
@@ -151,6 +152,14 @@ std::string compareWithNearest(const CacheNote& wanted, const Cache& cache) {
   return "the nearest entry differs in " + llvm::join(found, " and in ");
 }
 
+/// Entries for other processors, or by other builds of the compiler, have the same digest.
+bool holds(const Cache& cache, const Cache::Listing& entry, const artifact::ArtifactT& wanted) {
+  auto stored = artifact::parse(cache.peek(entry).value_or(""));
+  if (!stored.ok()) return false;
+  (*stored)->locations = wanted.locations;  // As a hit does.
+  return artifact::serialize(**stored) == artifact::serialize(wanted);
+}
+
 }  // namespace
 
 CacheNote CacheNote::ofMiss(Cache::Miss miss, const Cache& cache, const CacheKey& key,
@@ -193,10 +202,12 @@ std::string CacheNote::toLine() const {
   return formatv("{0}", fields);
 }
 
-std::optional<std::string> findMissReason(const Cache& cache, StringRef digest) {
+std::optional<std::string> findMissReason(const Cache& cache, const artifact::ArtifactT& artifact) {
   for (const Cache::Listing& entry : cache.list()) {
     std::optional<CacheNote> note = CacheNote::parse(entry.note);
-    if (note && note->key.digest == digest) return note->missReason;
+    if (note && note->key.digest == artifact.digest && holds(cache, entry, artifact)) {
+      return note->missReason;
+    }
   }
   return std::nullopt;
 }

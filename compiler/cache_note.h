@@ -9,6 +9,7 @@
 #include <string>
 
 #include "compiler/cache_key.h"
+#include "runtime/artifact/artifact_generated.h"
 #include "runtime/cache/cache.h"
 
 namespace stepc {
@@ -33,8 +34,8 @@ struct CacheNote {
   std::string toLine() const;
 };
 
-/// Why the artifact with this digest had to be compiled, if the cache still holds it.
-std::optional<std::string> findMissReason(const Cache& cache, llvm::StringRef digest);
+/// Why the artifact had to be compiled, if the cache still holds it.
+std::optional<std::string> findMissReason(const Cache& cache, const artifact::ArtifactT& artifact);
 
 }  // namespace stepc
 

@@ -23,6 +23,17 @@ mlir_cc_test(
     ],
 )
 
+mlir_cc_test(
+    name = "cache_note_test",
+    size = "small",
+    srcs = ["cache_note_test.cc"],
+    deps = [
+        "//compiler",
+        "//runtime/artifact",
+        "//runtime/cache",
+    ],
+)
+
 lit_tests(
     name = "compiler",
     data = ["//compiler:libstepc_compiler.so"],

@@ -62,7 +62,7 @@ LogicalResult report(const ReportRequest& request) {
   if ((!request.link.empty() || request.ranks != 0) && failed(predictAgain(request, *fields))) {
     return llvm::failure();
   }
-  (*fields)["cache_miss_reason"] = findMissReason(Cache::fromEnvironment(), (*artifact)->digest);
+  (*fields)["cache_miss_reason"] = findMissReason(Cache::fromEnvironment(), **artifact);
   return deliver(request, request.asJson   ? llvm::formatv("{0:2}\n", *value).str()
                           : request.asHtml ? reportPage(*fields, **artifact)
                                            : reportText(*fields));
