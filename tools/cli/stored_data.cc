@@ -8,6 +8,7 @@
 #include "runtime/artifact/tensors.h"
 #include "runtime/support/status.h"
 #include "tools/run/batches.h"
+#include "tools/run/state.h"
 
 namespace stepc::cli {
 
@@ -25,10 +26,7 @@ absl::Status StoredData::loadStates(const std::string& path) {
     auto found = file.tensors.extract(tensor.name);
     if (found.empty()) continue;
     const run::StoredTensor& stored = found.mapped();
-    if (stored.dtype != run::dtypeOf(tensor) || stored.shape != tensor.shape) {
-      return invalidArgument("state '", tensor.name, "' is ", artifact::typeAndShape(tensor),
-                             ", but '", path, "' has ", stored.typeAndShape());
-    }
+    STEPC_RETURN_IF_ERROR(run::checkFits(tensor, stored, path));
     data_.states.push_back({tensor.name, {stored.bytes.data(), stored.bytes.size()}});
   }
   std::vector<std::string_view> strangers;

@@ -43,10 +43,7 @@ absl::Status loadFile(const std::string& path, std::span<const artifact::Piece> 
     auto found = file.tensors.find(tensor.name);
     if (found == file.tensors.end()) continue;
     const StoredTensor& stored = found->second;
-    if (stored.dtype != dtypeOf(tensor) || stored.shape != tensor.shape) {
-      return invalidArgument("state '", tensor.name, "' is ", artifact::typeAndShape(tensor),
-                             ", but '", path, "' has ", stored.typeAndShape());
-    }
+    STEPC_RETURN_IF_ERROR(checkFits(tensor, stored, path));
     int64_t width = artifact::elementBytes(tensor.type);
     states.assign(i, stored.bytes.substr(pieces[i].begin * width, pieces[i].count * width));
     file.evict();
@@ -57,6 +54,13 @@ absl::Status loadFile(const std::string& path, std::span<const artifact::Piece> 
 }
 
 }  // namespace
+
+absl::Status checkFits(const artifact::TensorT& state, const StoredTensor& stored,
+                       std::string_view path) {
+  if (stored.dtype == dtypeOf(state) && stored.shape == state.shape) return absl::OkStatus();
+  return invalidArgument("state '", state.name, "' is ", artifact::typeAndShape(state), ", but '",
+                         path, "' has ", stored.typeAndShape());
+}
 
 absl::StatusOr<TensorSet> loadState(const artifact::ArtifactT& artifact, int rank,
                                     std::span<const std::string> paths, uint64_t seed,

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -15,6 +16,10 @@
 #include "tools/run/tensor_set.h"
 
 namespace stepc::run {
+
+/// Fails unless what the file at `path` has for a state is of the state's type and shape.
+absl::Status checkFits(const artifact::TensorT& state, const StoredTensor& stored,
+                       std::string_view path);
 
 /// Takes what `rank` holds of each state from the last of the files that has its name, or else from
 /// its initializer. Random values depend only on `seed` and the name.
