@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import signal
+import socket
 import stat
 import subprocess
 import sys
@@ -106,6 +107,21 @@ def test_python_writes_to_a_pipe():
     with open(reader, "rb") as source, open(writer, "wb"):
         write_atomically(f"/dev/fd/{writer}", b"piped")
         assert source.read(5) == b"piped"
+
+
+@pytest.mark.parametrize("writer", ["stepc-run", "python"])
+def test_standard_output_may_be_a_socket(artifact, tmp_path, writer):
+    command = {
+        "stepc-run": ["stepc-run", artifact, "--data", DATA, "--save"],
+        "python": [sys.executable, "-B", "-c", SAVE_FROM_PYTHON],
+    }[writer]
+    run(*command, tmp_path / "plain")
+    ours, theirs = socket.socketpair()
+    with ours, theirs, subprocess.Popen([*command, "/dev/stdout"], stdout=theirs) as process:
+        theirs.close()
+        with ours.makefile("rb") as stream:
+            assert stream.read() == (tmp_path / "plain").read_bytes()
+    assert process.returncode == 0
 
 
 @pytest.mark.parametrize("name", ["", "absent/file", "absent/", "a\0b"])
