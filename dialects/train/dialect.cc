@@ -41,7 +41,9 @@ std::optional<HostTensor> uniformResult(Operation* op, ArrayRef<Attribute> const
     if (!value) return std::nullopt;
     operands.push_back(*value);
   }
-  return llvm::cast<Evaluable>(op).evaluate(operands, {}).front();
+  // An importer's op is folded before it is verified, and has no value for a type that it lacks.
+  Tensors results = llvm::cast<Evaluable>(op).evaluate(operands, {});
+  return results.empty() ? std::nullopt : std::optional(results.front());
 }
 
 /// Folds what no op's own folder did: a result that is empty or a splat becomes a constant.

@@ -47,6 +47,7 @@ Tensors mapUnary(Operands operands, function_ref<double(double)> onReal,
                  function_ref<uint64_t(uint64_t)> onInteger) {
   HostTensor result = operands[0];
   bool isFloat = result.isFloat();
+  if (isFloat ? !onReal : !onInteger) return {};
   for (int64_t i : llvm::seq(result.size())) {
     if (isFloat) {
       result.setReal(i, onReal(result.real(i)));
@@ -63,6 +64,7 @@ Tensors mapBinary(Operands operands, function_ref<double(double, double)> onReal
   HostTensor& result = tensors[0];
   const HostTensor& rhs = tensors[1];
   bool isFloat = result.isFloat();
+  if (isFloat ? !onReals : !onIntegers) return {};
   for (int64_t i : llvm::seq(result.size())) {
     if (isFloat) {
       result.setReal(i, onReals(result.real(i), rhs.real(i)));
