@@ -42,6 +42,26 @@ def gpt():
     assert report["bucket_copy_bytes"] == 0 and report["collectives"] > 4
 
 
+def check_has_one_verdict():
+    def loss_fn(model, tokens, labels):
+        return model(tokens, labels) * float(os.environ.get("GAIN_OF_THE_LOSS", 1))
+
+    model = Classifier()
+    step = stepc.compile(model, adamw(model), share(classifier_batch(0)), loss_fn)
+    for ignored in (slice(6), slice(6, None)):
+        tokens, labels = classifier_batch(0)
+        labels[ignored] = -100
+        first, second = of_every_rank(step.check(share((tokens, labels))).verdicts)
+        assert first == second and first[-1][1] == "matches the generated code, on one rank"
+    labels[-1] = 7
+    with pytest.raises(stepc.Error, match="the step fails on this batch"):
+        step.check(share((tokens, labels)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GAIN_OF_THE_LOSS", str(1 + dist.get_rank()))
+        with pytest.raises(stepc.Error, match="on rank 1, the step runs another program"):
+            step.check(share(classifier_batch(0)))
+
+
 def passes_change_no_bits():
     def train(*disable):
         torch.manual_seed(0)
@@ -194,6 +214,7 @@ SCENARIOS = {
             passes_change_no_bits,
             fp8_scales_are_shared,
             on_simulated_gpus,
+            check_has_one_verdict,
             short_batch,
             starts_from_rank_zero,
             wrapped_in_ddp,

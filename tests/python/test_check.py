@@ -1,6 +1,7 @@
 """`step.check`, and what `step.report` says of the cache."""
 
 import copy
+import os
 
 import pytest
 import torch
@@ -133,6 +134,46 @@ def test_a_gradient_that_is_off_by_a_fifth_of_a_percent_differs_from_eager():
     step = stepc.compile(model, optimizer, batch, loss_fn)
     with refused(model, optimizer, r"differs from eager PyTorch in the state '.*exp_avg'"):
         step.check(batch)
+
+
+def test_a_stale_program_is_found(monkeypatch):
+    def loss_fn(model, x):
+        return model(x).square().mean() * float(os.environ.get("GAIN_OF_THE_LOSS", 1))
+
+    model, x = nn.Linear(4, 4), torch.randn(2, 4)
+    optimizer = adamw(model)
+    step = stepc.compile(model, optimizer, x, loss_fn)
+    monkeypatch.setenv("GAIN_OF_THE_LOSS", "2")
+    with refused(model, optimizer, "runs another program than its code gives now"):
+        step.check(x)
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN])
+def test_dropout_between_recurrent_layers_is_turned_off(kind):
+    model, x = kind(3, 2, num_layers=2, dropout=0.5), torch.randn(2, 2, 3)
+    step = stepc.compile(model, adamw(model), x, lambda m, x: m(x)[0].square().mean())
+    assert verdicts_of(step, x)["eager PyTorch"] == "matches the generated code, without dropout"
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])
+def test_dropout_between_recurrent_layers_is_in_the_step(kind):
+    """At a probability of 1, eager's numbers are not random."""
+
+    def loss_fn(model, x):
+        y, final = model(x)
+        return y.square().mean(), final
+
+    model = kind(3, 2, num_layers=2, dropout=1.0, bidirectional=True, batch_first=True)
+    x = torch.randn(3, 2, 3)
+    step = stepc.compile(model, adamw(model), x, loss_fn)
+    torch.testing.assert_close(loss_fn(model, x), step(x))
+
+
+def test_a_micro_batch_without_labels_is_not_the_one_compared():
+    model, (tokens, labels) = Classifier(), classifier_batch(0)
+    model.dropout, labels[:6] = nn.BatchNorm1d(8), -100
+    step = stepc.compile(model, adamw(model), (tokens, labels), accumulate=2)
+    assert verdicts_of(step, tokens, labels)["eager PyTorch"].endswith("on micro-batch 1")
 
 
 def test_an_interrupted_check_leaves_the_state(monkeypatch):

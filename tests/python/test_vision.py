@@ -111,6 +111,29 @@ def test_statistics_are_frozen_in_eval_mode():
     assert model[1].num_batches_tracked == 2
 
 
+class Frozen(nn.BatchNorm2d):
+    def forward(self, x):
+        return F.batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias)
+
+
+class DefaultMomentum(nn.BatchNorm2d):
+    def forward(self, x):
+        statistics = self.running_mean, self.running_var
+        return F.batch_norm(x, *statistics, self.weight, self.bias, True, self.momentum or 0.1)
+
+
+class Ghost(nn.BatchNorm2d):
+    def forward(self, x):
+        return torch.cat([nn.BatchNorm2d.forward(self, part) for part in x.chunk(2)])
+
+
+@pytest.mark.parametrize("kind", [Frozen, DefaultMomentum, Ghost])
+def test_a_subclass_with_its_own_forward_and_no_momentum(kind):
+    model = normed()
+    model[1] = kind(4, momentum=None)
+    assert_matches_eager(model, images, steps=2)
+
+
 def test_running_statistics_need_no_pass_of_their_own_over_the_batch():
     def sums_over_images(**options):
         model = normed(**options)

@@ -1,5 +1,6 @@
 """The Python attributes of a model's modules: where its tensors are, and what a call changed."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,6 +9,8 @@ from torch import nn
 
 ABSENT: Any = object()
 PLAIN = (bool, int, float, str, type(None))
+BOOKKEEPING = frozenset(vars(nn.Module())) - {"training"}
+"""The attributes that PyTorch gives every module for its own use."""
 
 
 class Slot(NamedTuple):
@@ -25,6 +28,8 @@ class Slot(NamedTuple):
         return id(self.container), self.key
 
     def get(self) -> Any:
+        if isinstance(self.container, set):
+            return self.key in self.container or ABSENT
         try:
             return self.container[self.key]
         except LookupError:
@@ -37,13 +42,15 @@ class Change(NamedTuple):
     new: Any
 
 
-def items_of(container: dict[Any, Any] | list[Any] | tuple[Any, ...]) -> dict[Any, Any]:
+def items_of(container: Iterable[Any]) -> dict[Any, Any]:
+    if isinstance(container, set | frozenset):
+        return dict.fromkeys(container, True)
     return container if isinstance(container, dict) else dict(enumerate(container))
 
 
 class _Table(NamedTuple):
     prefix: str
-    container: dict[Any, Any] | list[Any]
+    container: dict[Any, Any] | list[Any] | deque[Any] | set[Any]
     saved: dict[Any, Any]
     is_registered: bool
     is_outside: bool
@@ -59,10 +66,10 @@ class _Table(NamedTuple):
                 yield Change(self.slot(key), old, new)
 
     def restore(self) -> None:
-        if isinstance(self.container, list):
-            self.container[:] = self.saved.values()
+        self.container.clear()
+        if isinstance(self.container, list | deque):
+            self.container.extend(self.saved.values())
         else:
-            self.container.clear()
             self.container.update(self.saved)
 
 

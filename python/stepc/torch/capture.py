@@ -1,6 +1,7 @@
 """Captures one call of the loss function, and refuses what its ops alone do not say."""
 
 import functools
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,13 +19,14 @@ from stepc.source import first_line_that, is_users, user_location
 from stepc.torch import gradients
 from stepc.torch.attributes import ABSENT, PLAIN, Change, Slot, Snapshot
 from stepc.torch.batch import Batch
+from stepc.torch.batch_counts import counting_batches
 from stepc.torch.dtypes import describe
 from stepc.torch.generators import Generators, may_vary
-from stepc.torch.lowerings.batch_norm import counting_batches
 from stepc.torch.stage_marks import StageMarks
-from stepc.torch.surroundings import Surroundings, Watched
+from stepc.torch.surroundings import Surroundings
 from stepc.torch.tracing import Trace, Twins, trace
 from stepc.torch.trees import OtherLeaf, Tree, tree_of
+from stepc.torch.watched import Watched
 
 _LRU_CACHE = type(functools.cache(id))
 
@@ -54,7 +56,7 @@ class Capture:
     problems: list[str] = field(default_factory=list)
     homes: list[tuple[Slot, torch.Tensor]] = field(default_factory=list)
     """Where the model and its surroundings keep their tensors."""
-    watched: Watched = field(default_factory=lambda: Watched([], []))
+    watched: Watched = field(default_factory=Watched)
 
 
 def split_result(result: Any) -> tuple[torch.Tensor, Tree | None, list[torch.Tensor]]:
@@ -249,7 +251,7 @@ def _keeps_changing(first: Change, second: Change) -> bool:
 
 def _is_record(change: Change) -> bool:
     """Whether the user may look for the value later, unlike for a flag or a default that is set."""
-    is_tally = type(change.old) in (int, float) or isinstance(change.slot.container, list)
+    is_tally = type(change.old) in (int, float) or isinstance(change.slot.container, list | deque)
     return isinstance(change.new, torch.Tensor) or (change.slot.is_outside and is_tally)
 
 

@@ -110,15 +110,20 @@ class Ranks:
             self._groups[index] = self._own_group(lines) if len(lines) > 1 else self._world
             span = stride
 
+    def all_gather(self, mine: torch.Tensor, occasion: str) -> list[torch.Tensor]:
+        """Every rank's tensor, which must be contiguous, on the CPU, and of one size."""
+        everyone = [torch.empty_like(mine) for _ in range(self.world_size)]
+        theirs = [each.view(-1).view(torch.uint8) for each in everyone]
+        try:
+            dist.all_gather(theirs, mine.view(-1).view(torch.uint8), group=self._world)
+        except RuntimeError as error:
+            raise Error(f"not every rank came to {occasion}: {error}") from None
+        return everyone
+
     def exchange(self, message: str, occasion: str) -> list[str]:
         """Every rank's message, cut to a fixed length."""
         data = message.encode(errors="replace")[:_MESSAGE_BYTES].ljust(_MESSAGE_BYTES, b"\0")
-        mine = torch.frombuffer(bytearray(data), dtype=torch.uint8)
-        everyone = [torch.empty_like(mine) for _ in range(self.world_size)]
-        try:
-            dist.all_gather(everyone, mine, group=self._world)
-        except RuntimeError as error:
-            raise Error(f"not every rank came to {occasion}: {error}") from None
+        everyone = self.all_gather(torch.frombuffer(bytearray(data), dtype=torch.uint8), occasion)
         return [bytes(each.tolist()).rstrip(b"\0").decode(errors="replace") for each in everyone]
 
     def start(self, collective: Collective) -> None:

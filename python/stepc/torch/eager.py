@@ -14,11 +14,16 @@ from stepc.signals import Held
 from stepc.torch.attributes import Snapshot
 from stepc.torch.capture import Objective, split_result, without_ddp
 from stepc.torch.optimizers import parameters_of
+from stepc.torch.substitutes import RECURRENCES
 from stepc.torch.surroundings import Surroundings
 
-# The position and the name of each function's probability of dropout.
-_DROPOUTS: dict[object, tuple[int, str]] = {
-    **dict.fromkeys((F.dropout, F.dropout1d, F.dropout2d, F.dropout3d, torch.dropout), (1, "p")),
+# The position and the name of each function's probability of dropout. A trace has only the few ops
+# that these come down to, but eager PyTorch runs each as a whole.
+_PROBABILITIES: dict[object, tuple[int, str]] = {
+    **dict.fromkeys((F.dropout, F.dropout1d, F.dropout2d, F.dropout3d), (1, "p")),
+    **dict.fromkeys((torch.dropout, torch.dropout_, torch.feature_dropout), (1, "p")),
+    **dict.fromkeys((F.alpha_dropout, F.feature_alpha_dropout), (1, "p")),
+    **dict.fromkeys(RECURRENCES, (5, "dropout")),
     F.scaled_dot_product_attention: (4, "dropout_p"),
     F.multi_head_attention_forward: (10, "dropout_p"),
 }
@@ -29,8 +34,8 @@ class _WithoutDropout(TorchFunctionMode):
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         args, kwargs = list(args), dict(kwargs or {})
-        if func in _DROPOUTS:
-            position, name = _DROPOUTS[func]
+        if func in _PROBABILITIES:
+            position, name = _PROBABILITIES[func]
             if position < len(args):
                 args[position] = 0.0
             else:
@@ -60,11 +65,12 @@ def sandbox(objective: Objective, tensors: Sequence[torch.Tensor]) -> Iterator[N
     around = Surroundings(objective.model, objective.loss_fn, objective.batch.others)
     tensors = tuple(tensor for tensor in tensors if not tensor.is_inference())
     saved = [(tensor, tensor.data, tensor.grad) for tensor in tensors]
+    preserving_versions: Any = torch.autograd.grad_mode._unsafe_preserve_version_counter
     with (
         Held(),
         torch.inference_mode(False),
         torch.random.fork_rng(devices=[]),
-        torch.autograd._unsafe_preserve_version_counter(tensors),
+        preserving_versions(tensors),
         without_ddp(objective.model),
     ):
         snapshot = Snapshot(objective.model, around.slots.values(), around.containers.values())

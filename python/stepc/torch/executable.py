@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+import torch
+
 from stepc.errors import warn
 from stepc.native import compiler
 from stepc.native.runtime import Artifact
@@ -50,6 +52,10 @@ class Executable(Runner):
             self._ranks.connect(artifact.description["mesh"])
         for message in output.warnings:
             warn(message)
+
+    def all_gather(self, tensor: torch.Tensor, occasion: str) -> list[torch.Tensor]:
+        """Every rank's tensor. Collective."""
+        return self._ranks.all_gather(tensor, occasion) if self._ranks else [tensor]
 
     def exchange(self, message: str, occasion: str) -> list[str]:
         """Every rank's message. Collective."""

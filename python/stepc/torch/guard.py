@@ -1,88 +1,105 @@
 """Notices changes to the model, its surroundings or the optimizer that call for another program.
 
-This runs before every step, so its loops are left to C.
+`Surroundings` decides what is watched. This runs before every step, so its loops are left to C.
 """
 
 import operator
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 import torch
-from torch import nn
-from torch.nn.modules import module as hooks
 
 from stepc.torch import optimizers
-from stepc.torch.attributes import PLAIN, Slot, is_same
-from stepc.torch.gradients import GLOBAL_BACKWARD_HOOKS
-from stepc.torch.surroundings import Watched
+from stepc.torch.attributes import BOOKKEEPING, Slot, is_same
+from stepc.torch.watched import Outline, Watched
 
-_TABLES = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
 _REQUIRES_GRAD = operator.attrgetter("requires_grad")
-_TENSOR_HOOKS = operator.attrgetter("_backward_hooks", "_post_accumulate_grad_hooks")
+_BACKWARD_HOOKS = operator.attrgetter("_backward_hooks")
+_GRADIENT_HOOKS = operator.attrgetter("_post_accumulate_grad_hooks")
 
 
-def _watched_slots(module: nn.Module) -> list[Slot]:
-    """Submodules, and plain values such as `training` and a dropout's `p`."""
-    slots = [Slot(key, module._modules, key) for key in module._modules]
-    for table in (vars(module), module._parameters, module._buffers):
-        public = (key for key in table if key != "_is_full_backward_hook")
-        slots += [Slot(key, table, key) for key in public if isinstance(table[key], PLAIN)]
-    return slots
+def _length_tells(outline: Outline, places: Container[tuple[int, object]]) -> bool:
+    """A dict cannot swap one key for another unnoticed if each that it may lose is a slot."""
+    table = outline.container
+    if outline.keys is None:
+        return isinstance(table, Sequence)
+    return all(key in BOOKKEEPING or (id(table), key) in places for key in table)
+
+
+def _distinct(outlines: Iterable[Outline]) -> list[Any]:
+    return list({id(outline.container): outline.container for outline in outlines}.values())
+
+
+class _Glance:
+    """Tells quickly that no slot has another object, and no container another key or length."""
+
+    def __init__(self, slots: Sequence[Slot], watched: Watched) -> None:
+        self._containers = [slot.container for slot in slots]
+        self._keys = [slot.key for slot in slots]
+        self._values = [slot.get() for slot in slots]
+        places = {slot.place for slot in slots}
+        filled = [each for each in watched.outlines if each.container]
+        self._empty = _distinct(each for each in watched.outlines if not each.container)
+        self._counted = _distinct(each for each in filled if _length_tells(each, places))
+        others = _distinct(each for each in filled if not _length_tells(each, places))
+        self._tables = [each for each in others if isinstance(each, Mapping)]
+        self._sets = [each for each in others if isinstance(each, set)]
+        self._table_keys = list(chain.from_iterable(self._tables))
+        self._members = list(map(set, self._sets))
+        self._lengths = list(map(len, self._counted))
+
+    def sees_no_change(self) -> bool:
+        values = map(operator.getitem, self._containers, self._keys)
+        try:
+            return (
+                not any(self._empty)
+                and list(chain.from_iterable(self._tables)) == self._table_keys
+                and list(map(len, self._counted)) == self._lengths
+                and self._sets == self._members
+                and all(map(operator.is_, self._values, values))
+            )
+        except LookupError:
+            return False
 
 
 class Guard:
     def __init__(
-        self,
-        model: nn.Module,
-        optimizer: torch.optim.Optimizer,
-        pinned: Sequence[Slot],
-        watched: Watched,
+        self, optimizer: torch.optim.Optimizer, pinned: Sequence[Slot], watched: Watched
     ) -> None:
-        modules = list(model.modules())
-        listed = chain(pinned, *map(_watched_slots, modules), watched.slots)
-        self._slots = slots = list({slot.place: slot for slot in listed}.values())
-        self._containers = [slot.container for slot in slots]
-        self._keys = [slot.key for slot in slots]
-        self._values = [slot.get() for slot in slots]
+        self._optimizer, self._watched = optimizer, watched
+        self._slots = list({slot.place: slot for slot in (*pinned, *watched.slots)}.values())
+        self._values = [slot.get() for slot in self._slots]
+        self._outlines = [outline.read() for outline in watched.outlines]
+        self._glance = _Glance(self._slots, watched)
         self._tensors = [slot.get() for slot in pinned]
-        self._hooks = [getattr(module, name) for module in modules for name in _TABLES]
-        self._hooks += [hooks._global_forward_hooks, hooks._global_forward_pre_hooks]
-        self._hooks += GLOBAL_BACKWARD_HOOKS
-        self._lists = [*watched.containers, *filter(None, (module._modules for module in modules))]
-        self._optimizer = optimizer
         self._expected = self._observe()
-
-    def _read(self) -> Iterator[object]:
-        return map(operator.getitem, self._containers, self._keys)
 
     def _observe(self) -> tuple[object, ...]:
         return (
-            list(chain.from_iterable(filter(None, self._hooks))),
-            sum(map(len, self._lists)),
             list(map(_REQUIRES_GRAD, self._tensors)),
-            any(chain.from_iterable(map(_TENSOR_HOOKS, self._tensors))),
+            any(map(_BACKWARD_HOOKS, self._tensors)) or any(map(_GRADIENT_HOOKS, self._tensors)),
             optimizers.structure_of(self._optimizer),
             optimizers.step_hooks(self._optimizer),
             torch.get_num_threads(),
             torch.is_autocast_enabled("cpu") or torch.is_autocast_enabled("cuda"),
         )
 
-    def changed_name(self) -> str | None:
-        """The first attribute or variable that has another value now."""
+    def _changed_names(self) -> Iterator[str]:
         for slot, value in zip(self._slots, self._values, strict=True):
-            with suppress(LookupError):
-                if is_same(value, slot.get()):
-                    continue
-            return slot.name
-        return None
+            if not is_same(value, slot.get()):
+                yield slot.name
+        for outline, expected in zip(self._watched.outlines, self._outlines, strict=True):
+            if outline.read() != expected:
+                yield outline.name
+
+    def changed_name(self) -> str | None:
+        """The first attribute, variable or container that has another value now."""
+        return next(self._changed_names(), None)
 
     def holds(self) -> bool:
-        try:
-            if not all(map(operator.is_, self._values, self._read())):
-                if not all(map(is_same, self._values, self._read())):
-                    return False
-                self._values = list(self._read())
-        except LookupError:
-            return False
+        if not self._glance.sees_no_change():
+            if self.changed_name() is not None:
+                return False
+            self._glance = _Glance(self._slots, self._watched)
         return self._observe() == self._expected

@@ -18,8 +18,8 @@ from stepc.torch.importer import Importer
 from stepc.torch.options import Options
 from stepc.torch.splitting import capture_share
 from stepc.torch.states import State, StateTable
-from stepc.torch.surroundings import Watched
 from stepc.torch.trees import Tree
+from stepc.torch.watched import Watched
 
 
 class Program(NamedTuple):

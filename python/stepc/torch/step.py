@@ -20,7 +20,7 @@ from stepc.torch.devices import Device
 from stepc.torch.dtypes import native_copy
 from stepc.torch.holdings import Holdings
 from stepc.torch.options import Options
-from stepc.torch.step_check import check_step, spread_arguments
+from stepc.torch.step_check import Checker, spread_arguments
 from stepc.torch.variants import Variant, Variants
 
 
@@ -119,10 +119,8 @@ class Step:
         """
         inputs = self._inputs(*spread_arguments(self._batch, args, kwargs))
         variant = self._variants.choose(inputs)
-        compiled = variant.executable.compiled._replace(program=variant.program)
-        return check_step(
-            self._objective, self._optimizer, compiled, self._device, inputs, self.state_dict()
-        )
+        checker = Checker(self._objective, self._optimizer, self._device, variant)
+        return checker.check(inputs, self.state_dict())
 
     def synchronize(self) -> None:
         """Waits for a GPU's steps, and raises the first fault among them."""

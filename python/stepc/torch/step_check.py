@@ -2,8 +2,8 @@
 
 import ctypes
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -21,15 +21,18 @@ from stepc.torch.batch import Batch, as_arguments
 from stepc.torch.capture import Objective
 from stepc.torch.devices import Device
 from stepc.torch.dtypes import DTYPES, native_copy
-from stepc.torch.executable import Compiled
 from stepc.torch.mesh import Position
 from stepc.torch.options import Options
 from stepc.torch.program import Program, write_program
 from stepc.torch.runner import Runner
 from stepc.torch.stale import StaleWeights
 from stepc.torch.states import Attribute, Seed, State
+from stepc.torch.variants import Variant
 
 _EAGER = "eager PyTorch"
+_OCCASION = "step.check"
+
+_Inputs = Sequence[torch.Tensor]
 
 
 def _is_random(program: Program) -> bool:
@@ -116,61 +119,33 @@ class _Contest:
                 shaken[name] = torch.where(x == x.trunc(), x, x * (1 + epsilon * signs))
         return shaken
 
+    def hold(self, batches: Sequence[_Inputs], values: Tensors) -> int:
+        """Requires a match on the first batch that has a loss of its own, and gives its index.
 
-def _plain(
-    compiled: Compiled, inputs: Sequence[torch.Tensor]
-) -> tuple[Options, list[torch.Tensor]]:
-    """The options and the batch for which the step promises what eager PyTorch gives."""
-    options = replace(
-        compiled.options, position=Position(), shard_optimizer=False, amp=None, fp8=None
-    )
-    carries = any(state.kind == "buffer" and state.is_written for state in compiled.program.states)
-    if options.combine == "whole-batch" and not carries:
-        return options, list(inputs)
-    first = [x[: len(x) // options.accumulate] if x.dim() else x for x in inputs]
-    return replace(options, accumulate=1), first
+        A part of a batch has none if all its labels are ignored.
+        """
+        states = {}
+        for state in self._states:
+            value = values[state.name] if state.name in values else state.current()
+            states[_state_key(state)] = native_copy(value, dtype=DTYPES[state.type.element])
+        keys = list(map(_input_key, self._objective.batch.names))
+        starts = [dict(zip(keys, batch, strict=True)) | states for batch in batches]
+        have_loss = (i for i, x in enumerate(starts) if not self.reference(x)["the loss"].isnan())
+        index = next(have_loss, 0) if len(starts) > 1 else 0
+        types = (s.type.element.value for s in self._states if s.kind == "parameter")
+        precision = Precision.of(types)
+        Comparison(
+            _EAGER, self.reference, self.compiled, precision, self.shake, torch.Tensor.double
+        ).require_match(starts[index])
+        return index
 
 
-def _compare_with_eager(
-    objective: Objective,
-    optimizer: Optimizer,
-    compiled: Compiled,
-    device: Device,
-    inputs: Sequence[torch.Tensor],
-    values: Mapping[str, torch.Tensor],
-) -> Verdict:
-    for state in compiled.program.states:
-        if (
-            isinstance(state, Attribute)
-            and state.find().device != device.place
-            and state.kind == "parameter"
-        ):
-            return checking.left_out(_EAGER, f"'{state.name}' is not on this rank's {device.place}")
-    objective, optimizer = objective._replace(stage_starts=()), eager.blank_twin(optimizer)
-    options, inputs = _plain(compiled, inputs)
-    if has_dropout := _is_random(compiled.program):
-        objective = eager.without_dropout(objective)
+def _write(
+    objective: Objective, optimizer: Optimizer, inputs: _Inputs, options: Options
+) -> Program:
+    """The step's own compilation has given the warnings."""
     with warnings.catch_warnings(action="ignore", category=StepWarning):
-        program = write_program(objective, optimizer, inputs, options)
-    if _is_random(program):
-        return checking.left_out(_EAGER, "the step draws random numbers other than for dropout")
-
-    start = {_input_key(n): x.cpu() for n, x in zip(objective.batch.names, inputs, strict=True)}
-    for state in program.states:
-        value = values[state.name] if state.name in values else state.current()
-        start[_state_key(state)] = native_copy(value, dtype=DTYPES[state.type.element])
-    precision = Precision.of(s.type.element.value for s in program.states if s.kind == "parameter")
-    contest = _Contest(objective, optimizer, program, options, device)
-    Comparison(
-        _EAGER, contest.reference, contest.compiled, precision, contest.shake, torch.Tensor.double
-    ).require_match(start)
-    terms = {
-        "on one rank": compiled.options.position.ranks > 1,
-        "on the first micro-batch": options.accumulate != compiled.options.accumulate,
-        "without low precision": compiled.options.amp or compiled.options.fp8,
-        "without dropout": has_dropout,
-    }
-    return _EAGER, ", ".join(["matches the generated code", *filter(terms.get, terms)])
+        return write_program(objective, optimizer, inputs, options)
 
 
 def _bytes_of(tensor: torch.Tensor) -> bytes:
@@ -190,26 +165,102 @@ def spread_arguments(
     return args, kwargs
 
 
-def check_step(
-    objective: Objective,
-    optimizer: Optimizer,
-    compiled: Compiled,
-    device: Device,
-    inputs: Sequence[torch.Tensor],
-    values: Mapping[str, torch.Tensor],
-) -> Check:
-    """`values` has the whole of each state."""
-    description = compiled.artifact.description
-    names = [each["name"] for each in description["inputs"]]
-    verdicts = checking.check_passes(
-        compiled.program.text,
-        compiled.options.for_compiler(),
-        description["report"]["peak_bytes"],
-        zip(names, map(_bytes_of, inputs), strict=True),
-        ((name, _bytes_of(value)) for name, value in values.items()),
-        compiled.output.warnings,
-    )
-    stale = StaleWeights.of(objective.model)
-    with stale.quiet() if stale else nullcontext():
-        last = _compare_with_eager(objective, optimizer, compiled, device, inputs, values)
-    return Check([*verdicts, last])
+class Checker:
+    """Checks one variant of a step. With several ranks, each judges the shares of all."""
+
+    def __init__(
+        self, objective: Objective, optimizer: Optimizer, device: Device, variant: Variant
+    ) -> None:
+        self._objective, self._optimizer, self._device = objective, optimizer, device
+        self._program, self._executable = variant.program, variant.executable
+        self._compiled = variant.executable.compiled
+
+    def check(self, inputs: _Inputs, values: Tensors) -> Check:
+        """`values` has the whole of each state."""
+        count = self._compiled.options.position.data_size
+        copies = [x.detach().cpu().clone(memory_format=torch.contiguous_format) for x in inputs]
+        shares = [self._executable.all_gather(x, _OCCASION)[:count] for x in copies]
+        stale = StaleWeights.of(self._objective.model)
+        with self._failing_together(), stale.quiet() if stale else nullcontext():
+            self._require_current(inputs)
+            verdicts = self._check_passes(shares, values)
+            batch = [torch.cat(each) if each[0].dim() else each[0] for each in shares]
+            verdicts.append(self._compare_with_eager(batch, values))
+        return Check(verdicts)
+
+    @contextmanager
+    def _failing_together(self) -> Iterator[None]:
+        """The ranks' buffers and Python values may differ, and so may what they find."""
+        failure = None
+        try:
+            yield
+        except Exception as error:
+            failure = error
+        mine = (str(failure) or repr(failure)) if failure else ""
+        messages = self._executable.exchange(mine, f"the end of {_OCCASION}")
+        if len(set(messages)) > 1:
+            rank = next(rank for rank, message in enumerate(messages) if message)
+            raise Error(f"on rank {rank}, {messages[rank]}") from failure
+        if failure:
+            raise failure
+
+    def _require_current(self, inputs: _Inputs) -> None:
+        """Eager is compared with a new trace, which says nothing of a program that is stale."""
+        program = _write(self._objective, self._optimizer, inputs, self._compiled.options)
+        if program.digest != self._compiled.program.digest:
+            raise Error(
+                "the step runs another program than its code gives now: a value that it cannot "
+                "watch has changed, such as an environment variable or an element of a NumPy "
+                "array. Keep that value in a tensor, or compile the step again"
+            )
+
+    def _check_passes(self, shares: Sequence[_Inputs], values: Tensors) -> list[Verdict]:
+        program, options, output, artifact = self._compiled
+        names = [each["name"] for each in artifact.description["inputs"]]
+        return checking.check_passes(
+            program.text,
+            options.for_compiler(),
+            artifact.description["report"]["peak_bytes"],
+            ((n, _bytes_of(x)) for n, each in zip(names, shares, strict=True) for x in each),
+            ((name, _bytes_of(value)) for name, value in values.items()),
+            output.warnings,
+        )
+
+    def _plain(self, batch: _Inputs) -> tuple[Options, list[_Inputs]]:
+        """The options, and the batches, for which the step promises what eager PyTorch gives."""
+        given = self._compiled.options
+        parts = given.accumulate * given.position.data_size
+        options = replace(given, position=Position(), shard_optimizer=False, amp=None, fp8=None)
+        carries = any(s.kind == "buffer" and s.is_written for s in self._program.states)
+        if options.combine == "whole-batch" and not carries:
+            return replace(options, accumulate=parts), [batch]
+        return replace(options, accumulate=1), [
+            [x.tensor_split(parts)[i] if x.dim() else x for x in batch] for i in range(parts)
+        ]
+
+    def _compare_with_eager(self, batch: _Inputs, values: Tensors) -> Verdict:
+        place = self._device.place
+        for state in self._program.states:
+            is_parameter = isinstance(state, Attribute) and state.kind == "parameter"
+            if is_parameter and state.find().device != place:
+                return checking.left_out(_EAGER, f"'{state.name}' is not on this rank's {place}")
+        objective = self._objective._replace(stage_starts=())
+        optimizer = eager.blank_twin(self._optimizer)
+        options, batches = self._plain(batch)
+        if has_dropout := _is_random(self._program):
+            objective = eager.without_dropout(objective)
+        program = _write(objective, optimizer, batches[0], options)
+        if _is_random(program):
+            reason = "the step draws random numbers other than for dropout"
+            return checking.left_out(_EAGER, reason)
+
+        part = _Contest(objective, optimizer, program, options, self._device).hold(batches, values)
+        which = f"micro-batch {part}" if part else "the first micro-batch"
+        given = self._compiled.options
+        terms = {
+            "on one rank": given.position.ranks > 1,
+            f"on {which}": len(batches) > 1,
+            "without low precision": given.amp or given.fp8,
+            "without dropout": has_dropout,
+        }
+        return _EAGER, ", ".join(["matches the generated code", *filter(terms.get, terms)])

@@ -1,5 +1,6 @@
-"""Stand-ins for functions of PyTorch's that read a tensor's values in Python."""
+"""Stand-ins for functions of PyTorch's that would not be traced faithfully."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,7 @@ def _gaussian_nll_loss(
     eps: float,
     reduction: str,
 ) -> torch.Tensor:
+    """PyTorch's checks the variance's values in Python."""
     if not isinstance(variance, torch.Tensor):
         if variance < 0:
             raise ValueError(f"the variance {variance} is negative")
@@ -56,8 +58,30 @@ def _truth(tensor: torch.Tensor) -> bool:
     return bool(tensor)
 
 
+def _layer_by_layer(recurrence: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """PyTorch's decomposition of a recurrent network loses the dropout between its layers."""
+    if kwargs or not isinstance(args[3], bool):  # As for a packed sequence, which is refused.
+        return recurrence(*args, **kwargs)
+    x, hidden, weights, has_biases, layers, dropout, train, *layout = args
+    if not (train and dropout):
+        return recurrence(*args)
+    count, finals = len(weights) // layers, []
+    for i in range(layers):
+        if isinstance(hidden, torch.Tensor):
+            start: object = hidden.chunk(layers)[i]
+        else:
+            start = [each.chunk(layers)[i] for each in hidden]
+        own = weights[i * count : (i + 1) * count]
+        x = torch.dropout(x, dropout, train) if i else x
+        x, *final = recurrence(x, start, own, has_biases, 1, 0.0, train, *layout)
+        finals.append(final)
+    return x, *map(torch.cat, zip(*finals, strict=True))
+
+
+RECURRENCES = (torch.lstm, torch.gru, torch.rnn_tanh, torch.rnn_relu)
 SUBSTITUTES: dict[object, Callable[..., Any]] = {
     F.gaussian_nll_loss: _gaussian_nll_loss,
     torch.Tensor.__format__: _format,
     torch.Tensor.__bool__: _truth,
+    **{each: functools.partial(_layer_by_layer, each) for each in RECURRENCES},
 }

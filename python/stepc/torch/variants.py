@@ -107,7 +107,7 @@ class Variants:
         if executable is None:
             executable = self.executables[key] = Executable(compiled, self._device)
         self._placements |= {state.name: state.placement for state in program.states}
-        guard = Guard(model, self._optimizer, program.pinned, program.watched)
+        guard = Guard(self._optimizer, program.pinned, program.watched)
         attributes = (state for state in program.states if isinstance(state, Attribute))
         elsewhere = [state.find() for state in attributes if state.is_lost_by_stepping()]
         return Variant([x.shape for x in inputs], guard, binding, program, executable, elsewhere)

@@ -1,17 +1,9 @@
 """Batch norm and instance norm, with their running statistics."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 
-import torch
-import torch.distributed as dist
-from torch import nn
-from torch.nn.modules.batchnorm import _BatchNorm
-
-from stepc.errors import Error
 from stepc.ir import Value, ops
-from stepc.source import user_location
 from stepc.torch.lowerings.convolution import refuse_empty
 from stepc.torch.lowerings.registry import Op, lowers
 
@@ -94,68 +86,3 @@ def instance_norm(
     if mean is not None or variance is not None:
         _track(op, rows, [2], (mean, variance), momentum)
     return _scale_and_shift(op, y, scale, bias)
-
-
-class _Counter:
-    """Hooks that let a trace follow a module's `num_batches_tracked`."""
-
-    def __init__(self, module: _BatchNorm) -> None:
-        self._module = module
-        self._earlier: list[torch.Tensor] = []
-        """The running statistics, during a call of a module that has no momentum."""
-
-    def _statistics(self) -> list[torch.Tensor]:
-        module = self._module
-        assert module.running_mean is not None and module.running_var is not None
-        return [module.running_mean, module.running_var]
-
-    def before(self, *_: object) -> None:
-        # With no momentum the module would read the count in Python. With one of 1 it leaves the
-        # batch's own statistics, for `after` to average.
-        if self._module.momentum is None and self._module.training:
-            self._earlier = [statistic.clone() for statistic in self._statistics()]
-            self._module.momentum = 1.0
-
-    def after(self, *_: object) -> None:
-        count = self._module.num_batches_tracked
-        if count is None or not self._module.training:
-            return
-        for statistic, earlier in zip(self._statistics(), self._earlier, strict=False):
-            statistic.copy_(earlier + (statistic - earlier) / count)
-        self.restore()
-        # This adds 0. But only what depends on the batch is repeated for each micro-batch.
-        witness = self._statistics()[0][0]
-        count.add_(witness < witness)
-
-    def restore(self) -> None:
-        if self._earlier:
-            self._module.momentum, self._earlier = None, []
-
-
-def _counts_batches(module: _BatchNorm) -> bool:
-    buffers = (module.running_mean, module.running_var, module.num_batches_tracked)
-    return module.track_running_stats and all(buffer is not None for buffer in buffers)
-
-
-def _refuse_synchronising(module: nn.SyncBatchNorm, _: object) -> None:
-    """PyTorch's own complaint would be that the trace is not on a GPU."""
-    if module.training and dist.is_initialized() and dist.get_world_size(module.process_group) > 1:
-        raise Error(
-            f"{user_location()}: SyncBatchNorm on several ranks is not supported; "
-            "BatchNorm takes each rank's own statistics"
-        )
-
-
-@contextmanager
-def counting_batches(model: nn.Module) -> Iterator[None]:
-    """While it lasts, the model's batch norms can be traced whatever their momentum."""
-    with ExitStack() as undo:
-        for module in model.modules():
-            if isinstance(module, nn.SyncBatchNorm):
-                undo.enter_context(module.register_forward_pre_hook(_refuse_synchronising))
-            if isinstance(module, _BatchNorm) and _counts_batches(module):
-                counter = _Counter(module)
-                undo.callback(counter.restore)
-                undo.enter_context(module.register_forward_pre_hook(counter.before))
-                undo.enter_context(module.register_forward_hook(counter.after, prepend=True))
-        yield
