@@ -91,6 +91,9 @@ HUGGING_FACE = {
             decoder_start_token_id=0,
         )
     ),
+    "opt": lambda: transformers.OPTForCausalLM(
+        transformers.OPTConfig(ffn_dim=48, max_position_embeddings=16, dropout=0.0, **SIZES)
+    ),
     "bert": lambda: transformers.BertForMaskedLM(
         transformers.BertConfig(hidden_dropout_prob=0, attention_probs_dropout_prob=0, **SIZES)
     ),
