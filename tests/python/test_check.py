@@ -94,7 +94,8 @@ def test_a_share_without_labels_is_no_overflow():
     model, (tokens, labels) = Classifier(), classifier_batch(0)
     labels[:6] = -100
     step = stepc.compile(model, adamw(model), (tokens, labels), accumulate=2)
-    assert verdicts_of(step, tokens, labels)["plan-memory"] == "keeps the result"
+    with pytest.warns(stepc.StepWarning, match="are not checked"):
+        assert verdicts_of(step, tokens, labels)["plan-memory"] == "keeps the result"
 
 
 def test_the_op_that_overflows_is_named_with_its_line():
