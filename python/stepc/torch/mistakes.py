@@ -14,7 +14,7 @@ _EXAMPLE = "loss_fn=lambda model, x, y: criterion(model(x), y)"
 
 def refuse_lazy(model: nn.Module) -> None:
     for name, tensor in (*model.named_parameters(), *model.named_buffers()):
-        if isinstance(tensor, nn.parameter.UninitializedTensorMixin):
+        if nn.parameter.is_lazy(tensor):
             raise Error(
                 f"'{name}' belongs to a lazy module and has no shape yet; call the model once "
                 "before compiling"
