@@ -20,6 +20,6 @@ local_repository(
     path = "bazel/stand_ins/rules_python",
 )
 
-load("//bazel:clang_tidy_repository.bzl", "clang_tidy_repository")
+load("//bazel:clang_headers.bzl", "clang_headers")
 
-clang_tidy_repository(name = "clang_tidy")
+clang_headers(name = "clang_headers")

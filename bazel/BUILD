@@ -29,10 +29,9 @@ precompiled_header(
     visibility = ["//:__subpackages__"],
 )
 
-# clang-tidy can read only what the clang of its own version has precompiled.
+# clang-tidy spends most of its time parsing, so it gets more headers precompiled.
 precompiled_header(
     name = "tidy_mlir_pch",
-    clang = "@clang_tidy//:clang",
     headers = MLIR_HEADERS + ["gmock/gmock.h"],
     tags = ["manual"],
     visibility = ["//:__subpackages__"],
@@ -40,7 +39,6 @@ precompiled_header(
 
 precompiled_header(
     name = "tidy_plain_pch",
-    clang = "@clang_tidy//:clang",
     headers = [
         "absl/container/flat_hash_map.h",
         "absl/status/statusor.h",
@@ -50,4 +48,14 @@ precompiled_header(
     ],
     tags = ["manual"],
     visibility = ["//:__subpackages__"],
+)
+
+cc_binary(
+    name = "tidy_scope.so",
+    srcs = ["tidy_scope.cc"],
+    copts = ["-fvisibility=default"],
+    linkshared = True,
+    tags = ["manual"],
+    visibility = ["//:__subpackages__"],
+    deps = ["@clang_headers"],
 )

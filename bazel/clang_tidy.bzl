@@ -1,7 +1,8 @@
 """Runs clang-tidy as a build action per source file, so that its verdicts are cached."""
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "use_cpp_toolchain")
-load(":compile_flags.bzl", "CC_TOOLCHAIN_ATTRS", "TOOLCHAIN_PATH_FLAGS", "compile_flags")
+load("@toolchain//:paths.bzl", "TOOLCHAIN")
+load(":compile_flags.bzl", "CC_TOOLCHAIN_ATTRS", "compile_flags")
 
 def _clang_tidy_impl(target, ctx):
     if CcInfo not in target:
@@ -18,16 +19,19 @@ def _clang_tidy_impl(target, ctx):
             command = 'verdict=$1; shift; "$@" >"$verdict" 2>&1 || { cat "$verdict"; exit 1; }',
             arguments = [
                 verdict.path,
-                ctx.file._tidy.path,
+                TOOLCHAIN + "/bin/clang-tidy",
+                "--load=" + ctx.file._plugin.path,
                 "--quiet",
                 "--config-file=" + ctx.file._config.path,
                 source.path,
                 "--",
                 "-include-pch",
                 precompiled.path,
-            ] + TOOLCHAIN_PATH_FLAGS + compile_flags(ctx, context),
+                "-isystem" + TOOLCHAIN + "/include",
+                "--sysroot=" + TOOLCHAIN + "/x86_64-conda-linux-gnu/sysroot",
+            ] + compile_flags(ctx, context),
             inputs = depset([source, ctx.file._config, precompiled], transitive = [context.headers]),
-            tools = [ctx.file._tidy],
+            tools = [ctx.file._plugin],
             outputs = [verdict],
             mnemonic = "ClangTidy",
             progress_message = "Tidying " + source.short_path,
@@ -41,7 +45,7 @@ clang_tidy = aspect(
         "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
         "_mlir_pch": attr.label(default = "//bazel:tidy_mlir_pch", allow_single_file = True),
         "_plain_pch": attr.label(default = "//bazel:tidy_plain_pch", allow_single_file = True),
-        "_tidy": attr.label(default = "@clang_tidy//:clang-tidy", allow_single_file = True),
+        "_plugin": attr.label(default = "//bazel:tidy_scope.so", allow_single_file = True),
     } | CC_TOOLCHAIN_ATTRS,
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),

@@ -2,14 +2,6 @@
 
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "CPP_COMPILE_ACTION_NAME")
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain")
-load("@toolchain//:paths.bzl", "TOOLCHAIN")
-
-# What the toolchain's clang finds by itself, and one that is installed elsewhere must be told.
-TOOLCHAIN_PATH_FLAGS = [
-    "-isystem" + TOOLCHAIN + "/include",
-    "--sysroot=" + TOOLCHAIN + "/x86_64-conda-linux-gnu/sysroot",
-    "--gcc-toolchain=" + TOOLCHAIN,
-]
 
 CC_TOOLCHAIN_ATTRS = {"_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain")}
 

@@ -2,20 +2,19 @@
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "use_cpp_toolchain")
 load("@toolchain//:paths.bzl", "TOOLCHAIN")
-load(":compile_flags.bzl", "CC_TOOLCHAIN_ATTRS", "TOOLCHAIN_PATH_FLAGS", "compile_flags")
+load(":compile_flags.bzl", "CC_TOOLCHAIN_ATTRS", "compile_flags")
 
 def _precompiled_header_impl(ctx):
     out = ctx.actions.declare_file(ctx.label.name + ".pch")
     paths = ["%s/include/%s" % (TOOLCHAIN, header) for header in ctx.attr.headers]
     arguments = ctx.actions.args().add_all(compile_flags(ctx))
-    arguments.add_all(TOOLCHAIN_PATH_FLAGS if ctx.file.clang else [])
     arguments.add_all(paths[:-1], before_each = "-include")
 
     # No file of the checkout goes in, since its path would differ from one sandbox to the next.
     arguments.add_all(["-w", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"])
     arguments.add_all(["-c", "-x", "c++-header", paths[-1], "-o", out])
     ctx.actions.run(
-        executable = ctx.file.clang or TOOLCHAIN + "/bin/clang",
+        executable = TOOLCHAIN + "/bin/clang",
         arguments = [arguments],
         outputs = [out],
         mnemonic = "CppPrecompile",
@@ -24,10 +23,7 @@ def _precompiled_header_impl(ctx):
 
 precompiled_header = rule(
     implementation = _precompiled_header_impl,
-    attrs = {
-        "clang": attr.label(allow_single_file = True, doc = "Another than the toolchain's."),
-        "headers": attr.string_list(),
-    } | CC_TOOLCHAIN_ATTRS,
+    attrs = {"headers": attr.string_list()} | CC_TOOLCHAIN_ATTRS,
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),
 )

@@ -23,8 +23,10 @@ find_installer() {
 }
 
 # With the installer $1, fills the prefix $2 from the lists $3.txt and, if there is one, $3.pip.txt.
+# Further arguments are the installer's.
 install_packages() {
-  "$1" create --yes --prefix "$2" --override-channels --channel conda-forge --file "$3.txt" || return
+  "$1" create --yes --prefix "$2" --override-channels --channel conda-forge --file "$3.txt" \
+    "${@:4}" || return
   [[ ! -e $3.pip.txt ]] || "$2/bin/python" -I -m pip install --no-deps --requirement "$3.pip.txt"
 }
 
@@ -40,7 +42,7 @@ environment() {
       installer=$(find_installer) || exit
       echo "dev: installing the $1 environment in $prefix" >&2
       rm -rf "$prefix"
-      if ! install_packages "$installer" "$prefix" "$lists" >"$prefix.log" 2>&1; then
+      if ! install_packages "$installer" "$prefix" "$lists" "${@:2}" >"$prefix.log" 2>&1; then
         tail -n 20 "$prefix.log" >&2
         die "could not install the $1 environment; the whole log is $prefix.log"
       fi
@@ -76,7 +78,7 @@ set_up_toolchain() {
 
 set_up_tidy() {
   set_up_toolchain
-  STEPC_TIDY=$(environment tidy) || exit
+  STEPC_TIDY=$(environment tidy --no-deps) || exit
   export STEPC_TIDY
 }
 

@@ -64,7 +64,10 @@ def tools() -> list[Tool]:
         ),
         Tool("references", references, [*references, "--write"]),
         Tool("mypy", ["mypy", "--no-error-summary", "--cache-dir", cache_directory("mypy")]),
-        Tool("clang-tidy", ["./dev", "bazel", "build", "--config=tidy", "//..."]),
+        Tool(
+            "clang-tidy",
+            ["./dev", "bazel", "build", "--config=tidy", "//...", "//bazel:tidy_scope.so"],
+        ),
     ]
 
 
