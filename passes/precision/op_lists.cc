@@ -22,7 +22,7 @@ constexpr StringLiteral kBlack =
     "xlogy cumsum reduce_mean reduce_prod reduce_sum cosine_similarity batch_norm group_norm "
     "instance_norm layer_norm norm rms_norm std var log_softmax softmax binary_cross_entropy "
     "binary_cross_entropy_with_logits cross_entropy huber_loss kl_div l1_loss mse_loss nll_loss "
-    "smooth_l1_loss";
+    "smooth_l1_loss multi_margin_loss multilabel_margin_loss soft_margin_loss";
 /// Black at O2 too.
 constexpr StringLiteral kExtra = "embedding scatter";
 

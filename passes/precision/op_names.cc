@@ -53,34 +53,37 @@ constexpr Synonyms kSynonyms[] = {
     {"mul", "multiply", "elementwise_mul scale"},
     {"neg", "negative", ""},
     {"nll_loss", "nll_loss_nd", ""},
-    {"norm", "linalg_norm linalg_vector_norm", "frobenius_norm p_norm pnorm"},
+    {"norm", "_weight_norm linalg_norm linalg_vector_norm", "frobenius_norm p_norm pnorm"},
     {"pad", "constant_pad_nd", ""},
     {"pow", "", "elementwise_pow"},
     {"reduce_max", "amax", ""},
     {"reduce_mean", "mean", ""},
     {"reduce_min", "amin", ""},
     {"reduce_prod", "prod", ""},
-    {"reduce_sum", "sum", ""},
+    {"reduce_sum", "nansum sum", ""},
     {"rem", "fmod", ""},
     {"remainder", "", "elementwise_mod"},
     {"reshape", "flatten squeeze unsqueeze view", "reshape2"},
     {"reverse", "flip", ""},
     {"select", "where", ""},
     {"silu", "", "swish"},
+    {"std", "std_mean", ""},
     {"sub", "rsub subtract", "elementwise_sub"},
     {"topk", "", "top_k top_k_v2"},
     {"transpose", "permute", "transpose2"},
     {"transposed_convolution", "conv_transpose1d conv_transpose2d conv_transpose3d",
      "conv2d_transpose conv3d_transpose"},
+    {"var", "var_mean", ""},
 };
 
 /// PyTorch's ops that have one name, and become other ops of stepc's.
 constexpr StringLiteral kComposites =
     "addcdiv addcmul ceil celu diagonal einsum elu feature_dropout floor_divide glu group_norm "
-    "hardsigmoid hardswish hardtanh huber_loss index index_add index_put index_select "
+    "hardshrink hardsigmoid hardswish hardtanh huber_loss index index_add index_put index_select "
     "instance_norm l1_loss leaky_relu lerp log10 log2 logsumexp masked_fill mish mse_loss "
-    "nan_to_num prelu reciprocal relu6 repeat roll scatter_add sign smooth_l1_loss softplus sort "
-    "square std threshold tril triu trunc var xlogy";
+    "multi_margin_loss multilabel_margin_loss nan_to_num prelu reciprocal relu6 repeat roll "
+    "scatter_add sign smooth_l1_loss soft_margin_loss softplus softshrink sort square threshold "
+    "tril triu trunc xlogy";
 
 /// Ops that stepc does not have. A list that was written for a whole family of models may name
 /// them.
