@@ -7,7 +7,7 @@ from doc_examples import ROOT, examples_of, run_examples
 
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 # These are run beside their own frameworks.
-FOREIGN = {"docs/jax.md", "docs/paddle.md"}
+FOREIGN = {"docs/jax.md", "docs/paddle.md", "docs/stablehlo.md"}
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p not in FOREIGN and any(examples_of(p))])

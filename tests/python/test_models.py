@@ -79,7 +79,7 @@ HUGGING_FACE = {
         )
     ),
     "mixtral": lambda: transformers.MixtralForCausalLM(mixtral()),
-    "t5": lambda: transformers.T5ForConditionalGeneration(
+    "t5": lambda **options: transformers.T5ForConditionalGeneration(
         transformers.T5Config(
             vocab_size=50,
             d_model=32,
@@ -89,10 +89,13 @@ HUGGING_FACE = {
             num_heads=4,
             dropout_rate=0,
             decoder_start_token_id=0,
+            **options,
         )
     ),
-    "opt": lambda: transformers.OPTForCausalLM(
-        transformers.OPTConfig(ffn_dim=48, max_position_embeddings=16, dropout=0.0, **SIZES)
+    "opt": lambda **options: transformers.OPTForCausalLM(
+        transformers.OPTConfig(
+            ffn_dim=48, max_position_embeddings=16, dropout=0.0, **SIZES, **options
+        )
     ),
     "bert": lambda: transformers.BertForMaskedLM(
         transformers.BertConfig(hidden_dropout_prob=0, attention_probs_dropout_prob=0, **SIZES)
