@@ -66,7 +66,7 @@ struct Alignment {
 
   template <typename Element>
   static bool of(const flatbuffers::Vector<Element>& vector) {
-    return vector.size() == 0 || reinterpret_cast<uintptr_t>(vector.Data()) % alignof(int64_t) == 0;
+    return vector.empty() || reinterpret_cast<uintptr_t>(vector.Data()) % alignof(int64_t) == 0;
   }
   template <typename Table>
   static bool of(const flatbuffers::Vector<flatbuffers::Offset<Table>>& tables) {
