@@ -18,7 +18,7 @@
 // RUN: head -c -20 %s | %{refuses} - -o compile.stepc | FileCheck %s --check-prefix CUT
 // CUT: error: <stdin>:{{[0-9]+:[0-9]+}}:
 // RUN: %{refuses} before.stepc -o compile.stepc | FileCheck %s --check-prefix BINARY
-// BINARY: error: before.stepc:1:
+// BINARY: error: before.stepc is a compiled artifact
 
 // RUN: %{refuses} missing.mlir | FileCheck %s --check-prefix MISSING
 // MISSING: error: cannot read 'missing.mlir': No such file

@@ -124,8 +124,26 @@ TEST(Pointwise, Casts) {
   expectMatchesEverywhere(cases);
 }
 
+TEST(Pointwise, Bitcasts) {
+  std::vector<Case> cases;
+  for (auto [real, bits] :
+       {std::pair("f32", "i32"), {"f64", "i64"}, {"f16", "i16"}, {"bf16", "i16"}}) {
+    cases.push_back(applying(formatv("bitcast %a : ({0}) -> {1}", bits, real), {bits}, real));
+    // A NaN may not keep its bits.
+    cases.push_back(applying("", {real}, bits));
+    cases.back().body = formatv(R"(
+        %is_number = train.compare eq %a, %a : ({0}, {0}) -> i1
+        %zero = train.constant 0.0 : {0}
+        %number = train.select %is_number, %a, %zero : (i1, {0}, {0}) -> {0}
+        %y = train.bitcast %number : ({0}) -> {1}
+        train.yield %y : {1})",
+                                real, bits);
+  }
+  expectMatchesEverywhere(cases);
+}
+
 TEST(Pointwise, NoOpIsLeftOut) {
-  std::set<std::string> tested = {"compare", "select", "cast"};
+  std::set<std::string> tested = {"compare", "select", "cast", "bitcast"};
   for (const Family& family : kFamilies) tested.insert(family.ops.begin(), family.ops.end());
   for (mlir::RegisteredOperationName op : testContext().getRegisteredOperations()) {
     if (op.hasInterface<train::Pointwise>())
