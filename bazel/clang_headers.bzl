@@ -3,7 +3,7 @@
 _BUILD = """
 cc_library(
     name = "clang_headers",
-    hdrs = glob(["include/clang/**"]),
+    hdrs = glob(["include/**"]),
     includes = ["include"],
     visibility = ["//visibility:public"],
 )
