@@ -148,15 +148,6 @@ def with_signal_at(position, function):
     return next(lines) > position
 
 
-@pytest.fixture
-def ctrl_c():
-    """A shell has its background jobs ignore it."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
-@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("is_first", [True, False], ids=["first step", "later step"])
 @pytest.mark.parametrize("is_copied", [True, False], ids=["transposed", "contiguous"])
 def test_ctrl_c_anywhere_leaves_all_of_an_update_or_none(is_first, is_copied):
@@ -191,7 +182,6 @@ def test_ctrl_c_anywhere_leaves_all_of_an_update_or_none(is_first, is_copied):
     assert_same_bits(everything(model, optimizer), after)
 
 
-@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_while_compiling_leaves_pytorch_usable():
     def loss_fn(model, *batch):
         loss = model(*batch)
