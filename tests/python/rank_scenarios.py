@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -51,7 +52,9 @@ def check_has_one_verdict():
     for ignored in (slice(6), slice(6, None)):
         tokens, labels = classifier_batch(0)
         labels[ignored] = -100
-        first, second = of_every_rank(step.check(share((tokens, labels))).verdicts)
+        with warnings.catch_warnings():  # Until it is weighed, such a share's loss is NaN.
+            warnings.filterwarnings("ignore", ".*the passes up to weigh-loss are not checked")
+            first, second = of_every_rank(step.check(share((tokens, labels))).verdicts)
         assert first == second and first[-1][1] == "matches the generated code, on one rank"
     labels[-1] = 7
     with pytest.raises(stepc.Error, match="the step fails on this batch"):
