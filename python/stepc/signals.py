@@ -33,15 +33,23 @@ class Held:
 
     def __exit__(self, *exception: object) -> None:
         self._is_holding = False
+        self._restore()
+        self.deliver()
+
+    def _restore(self) -> None:
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
-        self.deliver()
 
     def _receive(self, number: int, frame: FrameType | None) -> None:
         if self._is_holding and not (frame and self._lets_through(frame)):
             self.pending[number] = frame
-        else:
+            return
+        try:
             self._handlers[number](number, frame)
+        except BaseException:
+            if not self._is_holding:  # It has cut `__enter__` or `__exit__` short.
+                self._restore()
+            raise
 
     def deliver(self) -> None:
         """Runs the handlers of the signals so far, which may raise."""
