@@ -36,7 +36,7 @@ cc_library(
 )
 
 cc_library(
-    name = "artifact",
+    name = "artifact_reader",
     srcs = ["artifact.cc"],
     deps = [
         ":target",
@@ -50,11 +50,11 @@ cc_library(
 
 fuzz_target(
     name = "artifact",
-    library = ":artifact",
+    library = ":artifact_reader",
 )
 
 cc_library(
-    name = "safetensors",
+    name = "safetensors_reader",
     srcs = ["safetensors.cc"],
     deps = [
         ":target",
@@ -67,7 +67,7 @@ cc_library(
 
 fuzz_target(
     name = "safetensors",
-    library = ":safetensors",
+    library = ":safetensors_reader",
 )
 
 mlir_cc_library(
