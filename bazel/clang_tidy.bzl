@@ -7,10 +7,9 @@ load(":compile_flags.bzl", "CC_TOOLCHAIN_ATTRS", "compile_flags")
 def _clang_tidy_impl(target, ctx):
     if CcInfo not in target:
         return []
+    context = target[CcInfo].compilation_context
     libraries = [target] + getattr(ctx.rule.attr, "implementation_deps", [])
-    context = cc_common.merge_compilation_contexts(
-        compilation_contexts = [library[CcInfo].compilation_context for library in libraries],
-    )
+    headers = [library[CcInfo].compilation_context.headers for library in libraries]
     uses_mlir = "-include-pch" in getattr(ctx.rule.attr, "copts", [])
     precompiled = ctx.file._mlir_pch if uses_mlir else ctx.file._plain_pch
     verdicts = []
@@ -33,7 +32,7 @@ def _clang_tidy_impl(target, ctx):
                 "-isystem" + TOOLCHAIN + "/include",
                 "--sysroot=" + TOOLCHAIN + "/x86_64-conda-linux-gnu/sysroot",
             ] + compile_flags(ctx, context),
-            inputs = depset([source, ctx.file._config, precompiled], transitive = [context.headers]),
+            inputs = depset([source, ctx.file._config, precompiled], transitive = headers),
             tools = [ctx.file._plugin],
             outputs = [verdict],
             mnemonic = "ClangTidy",
