@@ -8,6 +8,7 @@ mlir_cc_library(
     ]),
     visibility = ["//tools:__pkg__"],
     deps = [
+        "//:version",
         "//compiler",
         "//compiler:check",
         "//compiler/checking",

@@ -6,6 +6,7 @@
 #include "CLI/CLI.hpp"
 #include "llvm/Support/WithColor.h"
 #include "tools/cli/commands.h"
+#include "version.h"
 
 namespace stepc::cli {
 
@@ -65,6 +66,7 @@ void addReportOptions(CLI::App& command, ReportRequest& request) {
 
 llvm::LogicalResult run(int argc, char** argv) {
   CLI::App app("Compiles training steps, and explains them.", "stepc");
+  app.set_version_flag("--version", "stepc " STEPC_VERSION);
   app.require_subcommand(1);
   std::string input;
   std::string output;

@@ -53,6 +53,7 @@ cc_library(
     ],
     deps = [
         ":training",
+        "//:version",
         "@toolchain//:absl",
     ],
     alwayslink = True,

@@ -7,11 +7,13 @@
 #include "CLI/CLI.hpp"
 #include "absl/status/status.h"
 #include "tools/run/train.h"
+#include "version.h"
 
 int main(int argc, char** argv) {
   stepc::run::Options options;
   CLI::App app("Trains with a compiled step. Start one for N ranks with `mpiexec -n N`.",
                "stepc-run");
+  app.set_version_flag("--version", "stepc-run " STEPC_VERSION);
   app.add_option("step", options.artifact, "The compiled step, from `stepc compile`")->required();
   app.add_option("--state", options.states, "Safetensors with the first state; may be repeated")
       ->allow_extra_args(false);
