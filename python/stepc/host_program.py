@@ -4,7 +4,6 @@ import copy
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from stepc import checking
@@ -100,16 +99,7 @@ class HostProgram:
         self.bind(states).run(self._inputs, self._results)
 
     def profile(self, steps: Callable[[], object]) -> Profile:
-        """Times each command of the runs that `steps` makes."""
-        executor = self.executor()
-        executor.start_profile()
-        try:
-            steps()
-        except Error:
-            with suppress(Error):
-                executor.finish_profile()
-            raise
-        return executor.finish_profile()
+        return self.executor().profile(steps)
 
     def check_passes(
         self, inputs: Iterable[tuple[str, bytes]], states: Iterable[tuple[str, bytes]]

@@ -6,7 +6,7 @@ import itertools
 import json
 import weakref
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple, Protocol
 
@@ -366,6 +366,17 @@ class Executor:
             return Profile(table, library.stepc_profile_trace(handle))
         finally:
             library.stepc_profile_destroy(handle)
+
+    def profile(self, steps: Callable[[], object]) -> Profile:
+        """Times each command of the runs that `steps` makes."""
+        self.start_profile()
+        try:
+            steps()
+        except BaseException:
+            with suppress(Error):
+                self.finish_profile()
+            raise
+        return self.finish_profile()
 
     def input_address(self, index: int) -> int:
         """Where a GPU's step reads an input. Passing this to `run` saves a copy."""

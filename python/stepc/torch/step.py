@@ -3,13 +3,13 @@
 import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 
 from stepc.checking import Check
-from stepc.errors import Error, warn
+from stepc.errors import warn
 from stepc.files import write_atomically
 from stepc.native import compiler
 from stepc.native.runtime import STEP_TAKEN, Receipt
@@ -102,14 +102,7 @@ class Step:
     def profile(self, /, *args: Any, **kwargs: Any) -> Profile:
         """Takes a step, as a call does, and gives the time of each of its commands on all ranks."""
         executor = self._variants.choose(self._inputs(args, kwargs)).executable.executor
-        executor.start_profile()
-        try:
-            self(*args, **kwargs)
-        except BaseException:
-            with suppress(Error):
-                executor.finish_profile()
-            raise
-        return executor.finish_profile()
+        return executor.profile(lambda: self(*args, **kwargs))
 
     def check(self, /, *args: Any, **kwargs: Any) -> Check:
         """Checks every pass on a batch, and the generated code against eager. It takes no step.
